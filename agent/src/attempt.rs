@@ -120,7 +120,10 @@ async fn execute(
     cancellation: &Cancellation,
     mut spool: &Spool,
 ) -> Completion {
-    let Assignment { job, github_token } = assignment;
+    let job = &assignment.job;
+    let host = Arc::new(crate::host::AgentHost {
+        mirrors: shared.work_dir.path().join("mirrors"),
+    });
     let attempt = lease.offer.attempt;
     info!(%attempt, job = ?job.name, runner = %taken.slot.runner_name, "job started");
     let stop_with_agent = async {
@@ -131,7 +134,7 @@ async fn execute(
         pending().await
     };
     let mut completion = tokio::select! {
-        completion = crosscheck_executor::run(job, github_token.as_ref(), &taken.slot, cancellation, &mut spool) => completion,
+        completion = crosscheck_executor::run(assignment, host, &taken.slot, cancellation, &mut spool) => completion,
         never = stop_with_agent => never,
     };
     if completion.result.conclusion == Conclusion::Cancelled && shared.shutdown.is_cancelled() {
@@ -149,12 +152,5 @@ async fn execute(
 async fn fail(lease: &Lease, reason: String) -> Result<(), CallError> {
     warn!(attempt = %lease.offer.attempt, %reason, "job failed before it started");
     let result = JobResult::because(Conclusion::Failure, reason);
-    lease
-        .complete(&Completion {
-            result,
-            steps: Vec::new(),
-            completed_ms: 0,
-            log_length: 0,
-        })
-        .await
+    lease.complete(&Completion::bare(result)).await
 }

@@ -3,6 +3,7 @@
 mod agent;
 mod attempt;
 mod client;
+mod host;
 mod identity;
 mod settings;
 mod slots;

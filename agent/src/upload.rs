@@ -76,10 +76,9 @@ impl<'a> Upload<'a> {
     pub async fn give_up(&self, completion: &Completion, problem: &str) -> Result<(), CallError> {
         let reason = format!("The agent cannot report on the job: {problem}");
         let failure = Completion {
-            result: JobResult::because(Conclusion::Failure, reason),
-            steps: Vec::new(),
             completed_ms: completion.completed_ms,
             log_length: self.stored,
+            ..Completion::bare(JobResult::because(Conclusion::Failure, reason))
         };
         self.lease.complete(&failure).await
     }

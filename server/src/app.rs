@@ -13,6 +13,8 @@ use crate::git::Mirrors;
 use crate::github::GitHub;
 use crate::ids::RunId;
 use crate::logs::Logs;
+use crate::remote::Remotes;
+use crate::results::Results;
 use crate::wake::Wakeups;
 
 pub struct App {
@@ -20,7 +22,9 @@ pub struct App {
     pub db: PgPool,
     pub wakeups: Wakeups,
     pub mirrors: Mirrors,
+    pub remotes: Remotes,
     pub logs: Logs,
+    pub results: Results,
     /// Absent without a GitHub App.
     pub github: Option<GitHub>,
     /// Parsed plans of recent runs. A plan never changes, so any replica may keep one.

@@ -13,6 +13,8 @@ mod trigger;
 
 mod api;
 pub mod cli;
+mod local;
+mod results;
 mod service;
 
 mod app;
@@ -22,6 +24,7 @@ mod github;
 mod http;
 mod ids;
 mod logs;
+mod remote;
 mod resource;
 mod settings;
 mod store;

@@ -23,11 +23,8 @@ pub struct Logs {
 }
 
 impl Logs {
-    pub fn new(db: PgPool, blobs: impl ObjectStore) -> Self {
-        Self {
-            db,
-            blobs: Arc::new(blobs),
-        }
+    pub fn new(db: PgPool, blobs: Arc<dyn ObjectStore>) -> Self {
+        Self { db, blobs }
     }
 
     /// Moves the tail to the blob store. The blob is written first, so a crash loses nothing.

@@ -99,6 +99,12 @@ pub struct Settings {
     /// How long an agent may be silent before its jobs fail
     #[arg(long, env = "CROSSCHECK_LEASE", value_name = "SECONDS", default_value = "90", value_parser = seconds::<3>)]
     pub lease: Duration,
+
+    #[command(flatten)]
+    pub remote: crate::remote::Settings,
+
+    #[command(flatten)]
+    pub results: crate::results::Settings,
 }
 
 impl Settings {

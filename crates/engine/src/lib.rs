@@ -20,7 +20,7 @@ mod walk;
 
 pub use job::Job;
 pub use key::JobKey;
-pub use plan::{Plan, Secrets};
+pub use plan::Plan;
 pub use rerun::Rerun;
 pub use run::{Effects, Progress, Refusal, Run};
 pub use walk::MAX_JOBS;

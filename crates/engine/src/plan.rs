@@ -1,20 +1,18 @@
 //! What stays the same for the whole life of a run.
 
+use std::collections::BTreeMap;
+
 use crosscheck_expr::Object;
 use crosscheck_workflow::Resolved;
 
 pub struct Plan {
     pub workflow: Resolved,
+    /// The commit at which each `owner/repository@ref` of a called workflow was read.
+    pub commits: BTreeMap<String, String>,
     /// The `github` context. The engine adds `run_attempt` and `job`.
     pub github: Object,
-    pub secrets: Secrets,
-}
-
-/// What a reference to a stored secret means in this run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Secrets {
-    /// The run is not entitled to any, so it reads as empty.
-    Withheld,
-    /// The run would be entitled, but there is no store: the job fails, naming the secret.
-    Unsupported,
+    /// Those of a dispatch.
+    pub inputs: Object,
+    /// Those of the organisation and the repository. An environment's join a job as it starts.
+    pub vars: Object,
 }

@@ -2,10 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::sync::Arc;
 use std::time::Duration;
 
 use crosscheck_expr::{Scope, Value};
-use crosscheck_protocol::{Completion, Conclusion, Job, JobResult, MAX_OUTPUT_BYTES, Secret};
+use crosscheck_protocol::{
+    Assignment, Completion, Conclusion, JobResult, MAX_OUTPUT_BYTES, Runtime, Secret,
+};
 use crosscheck_workflow::Procedure;
 
 use crate::contexts::{self, Contexts};
@@ -18,13 +21,15 @@ use crate::slot::{Folders, Slot, blocking};
 use crate::step::StepRunner;
 use crate::timeline::Timeline;
 use crate::watch::{Cancellation, Cause, Watch};
-use crate::{Sink, hosted, os};
+use crate::{Host, Sink, hosted, os};
 
 /// Keeps step numbers within their type.
 const MAX_STEPS: usize = 10_000;
 
 /// What the steps of a job share.
 pub struct JobState {
+    pub host: Arc<dyn Host>,
+    pub runtime: Option<Runtime>,
     pub folders: Folders,
     pub files: StepFiles,
     pub contexts: Contexts,
@@ -34,14 +39,15 @@ pub struct JobState {
 
 /// Runs a job, and leaves none of its processes running, even if the future is dropped.
 ///
-/// `token` is `github.token`. Times in the result count from the first poll of the future.
+/// Times in the result count from the first poll of the future.
 pub async fn run(
-    job: &Job,
-    token: Option<&Secret>,
+    assignment: &Assignment,
+    host: Arc<dyn Host>,
     slot: &Slot,
     cancellation: &Cancellation,
     sink: &mut dyn Sink,
 ) -> Completion {
+    let (job, token) = (&assignment.job, assignment.github_token.as_ref());
     let mut timeline = Timeline::start();
     let mut watch = Watch::start(
         cancellation.clone(),
@@ -51,7 +57,7 @@ pub async fn run(
     log.add_secret(token.map_or("", Secret::expose));
 
     timeline.begin_step("Set up job", &mut log);
-    let mut state = match set_up(job, token, slot, &mut log).await {
+    let mut state = match set_up(assignment, host, slot, &mut log).await {
         Ok(state) => state,
         Err(problem) => {
             log.error(&problem);
@@ -98,11 +104,12 @@ pub async fn run(
 }
 
 async fn set_up(
-    job: &Job,
-    token: Option<&Secret>,
+    assignment: &Assignment,
+    host: Arc<dyn Host>,
     slot: &Slot,
     log: &mut Log<'_>,
 ) -> Result<JobState, String> {
+    let (job, token) = (&assignment.job, assignment.github_token.as_ref());
     log.line(format_args!(
         "Runner: {} ({} {})",
         slot.runner_name,
@@ -147,6 +154,8 @@ async fn set_up(
             .extend(variables.explain(format_args!("Cannot evaluate the {owner}'s `env`"))?);
     }
     Ok(JobState {
+        host,
+        runtime: assignment.runtime.clone(),
         environment: Environment::new(slot, &folders),
         processes: Processes::new(slot.running_marker())?,
         folders,

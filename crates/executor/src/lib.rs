@@ -8,6 +8,7 @@ mod contexts;
 mod environment;
 mod error;
 mod files;
+mod host;
 mod hosted;
 mod job;
 mod log;
@@ -16,12 +17,14 @@ mod process;
 mod slot;
 mod step;
 mod timeline;
+pub mod toolbox;
 mod watch;
 
 use std::io;
 
 use crosscheck_protocol::StepReport;
 
+pub use host::{ActionFiles, GitSource, Host};
 pub use hosted::hosted_labels;
 pub use job::run;
 pub use log::MAX_LOG_BYTES;

@@ -49,10 +49,10 @@ impl Timeline {
         }
         result.reason = result.reason.map(|reason| log.label(&reason));
         Completion {
-            result,
             completed_ms: self.elapsed_ms(),
             steps: self.steps,
             log_length,
+            ..Completion::bare(result)
         }
     }
 

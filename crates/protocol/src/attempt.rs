@@ -3,13 +3,14 @@
 //! An agent's clock may be wrong, so it reports no time of day: only milliseconds since it
 //! received the [`Assignment`], which the server adds to the database's time of acceptance.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use crate::{Conclusion, Job, JobResult, Secret, id_type};
+use crate::{Annotation, Conclusion, Job, JobResult, Secret, Summary, id_type};
 
 id_type! {
     #[cfg_attr(feature = "server", derive(sqlx::Type, utoipa::ToSchema), sqlx(transparent))]
@@ -40,6 +41,44 @@ pub struct Assignment {
     pub job: Job,
     /// `github.token` and `secrets.GITHUB_TOKEN`. Absent when the server has no GitHub App.
     pub github_token: Option<Secret>,
+    /// How long that token lasts.
+    #[serde(default)]
+    pub github_token_seconds: Option<u64>,
+    /// The `secrets` context, less the job's own token.
+    #[serde(default)]
+    pub secrets: BTreeMap<String, Secret>,
+    #[serde(default)]
+    pub runtime: Option<Runtime>,
+}
+
+impl From<Job> for Assignment {
+    fn from(job: Job) -> Self {
+        Self {
+            job,
+            github_token: None,
+            github_token_seconds: None,
+            secrets: BTreeMap::new(),
+            runtime: None,
+        }
+    }
+}
+
+/// What lets a job's actions reach artifacts and caches.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Runtime {
+    /// `ACTIONS_RUNTIME_TOKEN`.
+    pub token: Secret,
+    /// `ACTIONS_CACHE_MODE`, for a job that may not both read and write caches.
+    #[serde(default)]
+    pub cache_mode: Option<String>,
+}
+
+/// A token that takes the place of the job's current one.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct RenewedToken {
+    pub token: Secret,
+    /// How long it lasts.
+    pub seconds: u64,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -70,4 +109,22 @@ pub struct Completion {
     pub steps: Vec<StepReport>,
     pub completed_ms: u64,
     pub log_length: u64,
+    #[serde(default)]
+    pub annotations: Vec<Annotation>,
+    #[serde(default)]
+    pub summaries: Vec<Summary>,
+}
+
+impl Completion {
+    /// Of a job that has nothing to show but its result.
+    pub fn bare(result: JobResult) -> Self {
+        Self {
+            result,
+            steps: Vec::new(),
+            completed_ms: 0,
+            log_length: 0,
+            annotations: Vec::new(),
+            summaries: Vec::new(),
+        }
+    }
 }

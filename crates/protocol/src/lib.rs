@@ -10,9 +10,12 @@
 //! | `POST /poll` | [`Poll`] | [`Instructions`], held until there is one or [`POLL_HOLD`] has passed |
 //! | `POST /leave` | | 204; the agent gets no offer until it polls again |
 //! | `POST /attempts/{id}/accept` | | [`Assignment`] |
+//! | `POST /attempts/{id}/token` | | [`RenewedToken`] |
 //! | `PUT /attempts/{id}/log?offset=N` | up to [`MAX_LOG_CHUNK`] bytes | [`LogStored`] |
 //! | `PUT /attempts/{id}/steps` | the [`StepReport`]s that changed, as a list | 204 |
 //! | `POST /attempts/{id}/complete` | [`Completion`] | 204 |
+//!
+//! [`supply`] has the routes for actions and Node.js.
 //!
 //! Every call but `join` may be repeated safely. Errors are `application/problem+json`:
 //!
@@ -27,15 +30,20 @@ mod agent;
 mod attempt;
 mod job;
 mod label;
+mod remarks;
 mod secret;
 mod state;
+pub mod supply;
 
 use std::time::Duration;
 
 pub use agent::{AgentId, Held, Instructions, Joined, Offer, Poll, Profile};
-pub use attempt::{Assignment, AttemptId, Completion, LeaseToken, LogStored, StepReport};
+pub use attempt::{
+    Assignment, AttemptId, Completion, LeaseToken, LogStored, RenewedToken, Runtime, StepReport,
+};
 pub use job::{Job, JobResult};
 pub use label::Labels;
+pub use remarks::{Annotation, AnnotationLevel, Summary};
 pub use secret::Secret;
 pub use state::{Conclusion, Status};
 

@@ -76,6 +76,7 @@ impl Triggers {
         let events: Vec<_> = named
             .chain(on.entries().map(|entry| (entry.key, entry.value)))
             .collect();
+        check_schedule(on, report);
         if events.is_empty() {
             report.error(on.position, "`on` names no event");
         }
@@ -225,4 +226,19 @@ pub fn skip_marker(commit_message: &str) -> Option<&'static str> {
         .into_iter()
         .find(|marker| message.contains(marker))
         .or_else(trailer)
+}
+
+fn check_schedule(on: &Node, report: &mut Report) {
+    let schedules = on.get("schedule").into_iter().flat_map(Node::items);
+    for (cron, position) in schedules
+        .filter_map(|schedule| schedule.get("cron"))
+        .flat_map(Node::literals)
+    {
+        if cron.split_whitespace().count() != 5 {
+            report.error(
+                position,
+                format!("`{cron}` is not five fields: minute, hour, day, month, weekday"),
+            );
+        }
+    }
 }

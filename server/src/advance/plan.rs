@@ -3,13 +3,12 @@
 use std::sync::Arc;
 
 use anyhow::Context;
-use crosscheck_engine::{Plan, Secrets};
+use crosscheck_engine::Plan;
 use crosscheck_expr::Value;
 use crosscheck_workflow::{Resolved, Workflow};
 
 use crate::app::App;
 use crate::ids::RunId;
-use crate::resource::Mode;
 use crate::store::{self, plans::StoredPlan};
 
 /// `None` for a run that never started.
@@ -34,9 +33,8 @@ fn parse(mut stored: StoredPlan) -> anyhow::Result<Plan> {
     Ok(Plan {
         workflow: Resolved::new(root, read)?,
         github: stored.github,
-        secrets: match stored.mode {
-            Mode::Own => Secrets::Unsupported,
-            Mode::Shadow | Mode::Observe => Secrets::Withheld,
-        },
+        commits: stored.commits,
+        inputs: stored.inputs,
+        vars: stored.vars,
     })
 }

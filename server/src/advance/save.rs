@@ -44,6 +44,10 @@ impl Saving<'_> {
         }
         if *self.run.progress() != self.before.progress {
             store::runs::save(tx, self.id, self.run.progress()).await?;
+            let (before, now) = (&self.before.progress, self.run.progress());
+            if store::follow_ons::announce(tx, self.id, before, now).await? {
+                topics.insert(Topic::Deliveries);
+            }
         }
         Ok(topics)
     }

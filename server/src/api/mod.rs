@@ -1,8 +1,10 @@
 //! The public API. Handlers parse, authorise and call; they hold no rules.
 
 mod agents;
+mod artifacts;
 pub mod dashboard;
 mod deliveries;
+mod dispatch;
 pub mod health;
 mod jobs;
 mod paging;
@@ -48,6 +50,8 @@ pub fn routes() -> OpenApiRouter<Arc<App>> {
         .routes(routes!(deliveries::list_deliveries))
         .routes(routes!(deliveries::get_delivery))
         .routes(routes!(deliveries::replay_delivery))
+        .merge(artifacts::routes())
+        .merge(dispatch::routes())
 }
 
 pub async fn require_admin(State(app): State<Arc<App>>, request: Request, next: Next) -> Response {
@@ -71,7 +75,15 @@ pub fn describe(routes: openapi::OpenApi) -> openapi::OpenApi {
         )
         .build();
     for path in document.paths.paths.values_mut() {
-        for operation in [&mut path.get, &mut path.post].into_iter().flatten() {
+        for operation in [
+            &mut path.get,
+            &mut path.post,
+            &mut path.put,
+            &mut path.delete,
+        ]
+        .into_iter()
+        .flatten()
+        {
             (operation.responses.responses).insert("default".to_owned(), problem.clone().into());
         }
     }

@@ -41,18 +41,26 @@ pub struct Server {
 
 impl Server {
     pub async fn get<T: DeserializeOwned>(&self, route: &str) -> anyhow::Result<T> {
-        self.call(Method::GET, route).await
+        self.call(Method::GET, route, None).await
     }
 
     pub async fn post<T: DeserializeOwned>(&self, route: &str) -> anyhow::Result<T> {
-        self.call(Method::POST, route).await
+        self.call(Method::POST, route, None).await
     }
 
-    async fn call<T: DeserializeOwned>(&self, method: Method, route: &str) -> anyhow::Result<T> {
+    pub async fn call<T: DeserializeOwned>(
+        &self,
+        method: Method,
+        route: &str,
+        body: Option<serde_json::Value>,
+    ) -> anyhow::Result<T> {
         let server = (self.server.as_ref()).map_or(format!("http://{}", self.listen), base);
-        let request = (reqwest::Client::builder().timeout(TIMEOUT).build()?)
+        let mut request = (reqwest::Client::builder().timeout(TIMEOUT).build()?)
             .request(method, format!("{server}/api/v1{route}"))
             .bearer_auth(self.token()?.trim());
+        if let Some(body) = &body {
+            request = request.json(body);
+        }
         let response = (request.send().await.map_err(reqwest::Error::without_url))
             .with_context(|| format!("cannot reach {server}; start it, or give --server"))?;
         let status = response.status();

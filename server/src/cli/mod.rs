@@ -1,8 +1,14 @@
-//! The command line. Exit status: 0 done, 1 the service broke down, 2 invalid input or usage.
+//! The command line. Exit status: 0 done, 1 a job failed or the service broke down, 2 invalid input or usage.
 
+mod adopt;
+mod check;
 mod client;
+mod dispatch;
 mod eval;
+mod plan;
+mod run;
 mod runs;
+pub(crate) mod snippet;
 mod usage;
 
 use std::io::{IsTerminal, Write};
@@ -29,6 +35,16 @@ struct Cli {
 enum Command {
     /// Run the service
     Serve(Box<Settings>),
+    /// Validate workflow files, or a repository's workflows and config
+    Check(check::Check),
+    /// Print the jobs that an event would start, and why others would not
+    Plan(plan::Plan),
+    /// Run this repository's workflows on this machine
+    Run(run::Run),
+    /// Hand a workflow over from GitHub to Crosscheck
+    Adopt(adopt::Adopt),
+    /// Start a workflow that has `workflow_dispatch`
+    Dispatch(dispatch::Dispatch),
     /// List the newest runs
     Runs(runs::List),
     /// Print each job's run time, and the total
@@ -66,6 +82,11 @@ pub async fn main() -> ExitCode {
     };
     let output = match cli.command {
         Command::Serve(settings) => return serve(*settings).await,
+        Command::Check(check) => return status(check.run().await),
+        Command::Plan(plan) => return status(plan.run().await),
+        Command::Run(run) => return status(run.run().await),
+        Command::Adopt(adopt) => adopt.run().await,
+        Command::Dispatch(dispatch) => dispatch.run().await,
         Command::Runs(list) => list.run().await,
         Command::Usage(it) => usage::of(&it.server, it.run).await,
         Command::Cancel(cancel) => cancel.run().await,
@@ -109,6 +130,11 @@ async fn serve(settings: Settings) -> ExitCode {
     }
 }
 
+/// For a command that prints by itself.
+fn status(ended: anyhow::Result<ExitCode>) -> ExitCode {
+    ended.unwrap_or_else(|error| fail(&error, 2))
+}
+
 fn fail(error: &anyhow::Error, status: u8) -> ExitCode {
     // Some libraries repeat a cause in their own message.
     let mut line = error.to_string();
@@ -122,7 +148,7 @@ fn fail(error: &anyhow::Error, status: u8) -> ExitCode {
 }
 
 /// A table without rules. Names come from users, and must not steer the terminal.
-fn table<const N: usize>(
+pub(crate) fn table<const N: usize>(
     header: [&str; N],
     rows: impl IntoIterator<Item = [String; N]>,
 ) -> comfy_table::Table {

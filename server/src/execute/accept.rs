@@ -38,9 +38,11 @@ pub async fn accept(State(app): State<Arc<App>>, claim: Claim) -> Result<Json<As
     };
     let event: Value = serde_json::from_slice(&work.payload).context("unreadable payload")?;
     (work.job.contexts).edit("github", |github| github.insert("event", event));
+    let runtime = crate::results::admit(&app, attempt, &mut work.job).await?;
     Ok(Json(Assignment {
-        job: work.job,
         github_token,
+        runtime,
+        ..work.job.into()
     }))
 }
 

@@ -15,9 +15,10 @@ use axum::extract::DefaultBodyLimit;
 use axum::routing::{post, put};
 use crosscheck_protocol::{MAX_LOG_CHUNK, PREFIX};
 
+pub use self::auth::not_held;
 use crate::app::App;
-use crate::store;
 use crate::wake::SLOW_POLL;
+use crate::{remote, store};
 
 /// Room for 1 MiB of outputs with every byte escaped, and for the steps.
 const MAX_JSON_BYTES: usize = 16 * 1024 * 1024;
@@ -32,6 +33,7 @@ pub fn routes() -> Router<Arc<App>> {
         .route("/attempts/{id}/log", append_log)
         .route("/attempts/{id}/steps", put(progress::report_steps))
         .route("/attempts/{id}/complete", post(progress::complete))
+        .merge(remote::routes())
         .layer(DefaultBodyLimit::max(MAX_JSON_BYTES));
     Router::new().nest(PREFIX, routes)
 }

@@ -13,7 +13,7 @@ use utoipa_axum::router::OpenApiRouter;
 
 use crate::app::App;
 use crate::http::Problem;
-use crate::{api, execute, ingest};
+use crate::{api, execute, ingest, results};
 
 /// The longest silence within a request's body.
 const BODY_TIMEOUT: Duration = Duration::from_secs(30);
@@ -26,6 +26,7 @@ pub fn router(app: &Arc<App>) -> Router {
         .route_layer(admin_only)
         .merge(without_admin_token())
         .merge(execute::routes())
+        .merge(results::routes(app))
         .route("/api/v1/openapi.json", get(async || Json(openapi())))
         .method_not_allowed_fallback(wrong_method)
         .fallback(api::dashboard::serve)

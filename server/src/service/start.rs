@@ -17,6 +17,8 @@ use crate::app::{App, Config};
 use crate::git::{self, Mirrors};
 use crate::github::GitHub;
 use crate::logs::Logs;
+use crate::remote::Remotes;
+use crate::results::Results;
 use crate::settings::{Settings, base};
 use crate::store;
 use crate::wake::Wakeups;
@@ -60,6 +62,8 @@ pub async fn start(settings: Settings, shutdown: CancellationToken) -> anyhow::R
         lease: settings.lease,
     };
     let blobs = LocalFileSystem::new_with_prefix(data_dir.folder("blobs")?)?.with_fsync(true);
+    let blobs = Arc::new(blobs);
+    let remotes = Remotes::new(&settings.remote, data_dir.folder("remote")?)?;
     let mirrors = Mirrors::new(data_dir.folder("mirrors")?);
     let (db, postgres) = database(&settings, &data_dir).await?;
 
@@ -72,6 +76,8 @@ pub async fn start(settings: Settings, shutdown: CancellationToken) -> anyhow::R
     tracing::info!("listening on http://{address}");
     let app = App {
         config,
+        results: Results::new(&settings.results, db.clone(), blobs.clone()).await?,
+        remotes,
         logs: Logs::new(db.clone(), blobs),
         db,
         wakeups: Wakeups::default(),

@@ -4,11 +4,14 @@
 //! checked against the schema at compile time: run `scripts/generate` after changing one.
 
 pub mod agents;
+pub mod artifacts;
+pub mod caches;
 pub mod check_parts;
 pub mod checks;
 pub mod decisions;
 pub mod deliveries;
 pub mod events;
+pub mod follow_ons;
 pub mod jobs;
 pub mod leases;
 pub mod logs;
@@ -16,6 +19,7 @@ pub mod plans;
 pub mod queue;
 pub mod repositories;
 pub mod runs;
+pub mod schedules;
 pub mod service;
 pub mod steps;
 

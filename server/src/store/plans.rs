@@ -7,32 +7,39 @@ use sqlx::PgExecutor;
 
 use super::{Result, json};
 use crate::ids::RunId;
-use crate::resource::Mode;
 
-/// Workflow files by path.
+/// Workflow files by path, and those of other repositories by `owner/repository/path@ref`.
 pub type Sources = BTreeMap<String, String>;
+/// The commit of each `owner/repository@ref`.
+pub type Commits = BTreeMap<String, String>;
 
-pub async fn insert(
-    db: impl PgExecutor<'_>,
-    run: RunId,
-    sources: &Sources,
-    github: &Object,
-) -> Result<()> {
-    sqlx::query!(
-        "insert into run_plans (run_id, sources, github)
-         values ($1, $2::text::json, $3::text::json)",
+pub struct NewPlan<'a> {
+    pub sources: &'a Sources,
+    pub commits: &'a Commits,
+    pub github: &'a Object,
+    pub inputs: &'a Object,
+}
+
+/// Returns the run's `vars`, which are fixed here.
+pub async fn insert(tx: &mut sqlx::PgConnection, run: RunId, plan: &NewPlan<'_>) -> Result<Object> {
+    let vars = sqlx::query_scalar!(
+        "insert into run_plans (run_id, sources, commits, github, inputs)
+         values ($1, $2::text::json, $3::text::json, $4::text::json, $5::text::json)
+         returning vars",
         run.0,
-        json(sources)?,
-        json(github)?,
-    )
-    .execute(db)
-    .await?;
-    Ok(())
+        json(plan.sources)?,
+        json(plan.commits)?,
+        json(plan.github)?,
+        json(plan.inputs)?,
+    );
+    Ok(vars.fetch_one(tx).await?.0)
 }
 
 pub struct StoredPlan {
     pub workflow_path: String,
-    pub mode: Mode,
+    pub commits: Commits,
+    pub inputs: Object,
+    pub vars: Object,
     pub sources: Sources,
     pub github: Object,
     pub payload: Vec<u8>,
@@ -40,7 +47,7 @@ pub struct StoredPlan {
 
 pub async fn find(db: impl PgExecutor<'_>, run: RunId) -> Result<Option<StoredPlan>> {
     sqlx::query!(
-        "select workflow_path, mode, sources, github, payload
+        "select workflow_path, sources, commits, github, inputs, vars, payload
          from run_plans
          join runs on runs.id = run_id
          join deliveries on deliveries.id = delivery_id
@@ -49,7 +56,9 @@ pub async fn find(db: impl PgExecutor<'_>, run: RunId) -> Result<Option<StoredPl
     )
     .map(|row| StoredPlan {
         workflow_path: row.workflow_path,
-        mode: row.mode,
+        commits: row.commits.0,
+        inputs: row.inputs.0,
+        vars: row.vars.0,
         sources: row.sources.0,
         github: row.github.0,
         payload: row.payload,

@@ -201,7 +201,13 @@ impl Recorder<'_> {
     ) -> anyhow::Result<RunId> {
         let run = self.create_run(workflow, mode).await?;
         let github = context::github(&self.app.config, self.cause, self.pinned, workflow, &run);
-        store::plans::insert(&mut *self.tx, run.id, sources, &github).await?;
+        let plan = store::plans::NewPlan {
+            sources,
+            commits: &Default::default(),
+            github: &github,
+            inputs: &Object::new(),
+        };
+        store::plans::insert(self.tx, run.id, &plan).await?;
         if let Some(title) = self.run_name(resolved, github)? {
             store::runs::retitle(&mut *self.tx, run.id, &shortened(&title)).await?;
         }

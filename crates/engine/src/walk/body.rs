@@ -6,7 +6,6 @@ use crosscheck_workflow::{Body, Call, Diagnostic, Position, StepsJob};
 
 use super::cells::Cell;
 use super::{Frame, NotRun, Walk, verdict_of};
-use crate::Secrets;
 use crate::outcome::Outcome;
 
 /// The most unsupported features that one job's failure lists.
@@ -97,7 +96,7 @@ impl Walk<'_> {
     /// Fails before a machine is used, rather than at the step that cannot run.
     fn refuse_unsupported(&self, cell: &Cell<'_>) -> Result<(), NotRun> {
         let Cell { frame, job, .. } = cell;
-        let wants_secrets = self.plan.secrets == Secrets::Unsupported && frame.reads_stored_secrets;
+        let wants_secrets = frame.reads_stored_secrets;
         let is_token = |name: &String| {
             (frame.token_aliases.iter()).any(|alias| alias.eq_ignore_ascii_case(name))
         };

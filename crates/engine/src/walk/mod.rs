@@ -28,8 +28,8 @@ pub(crate) fn run(run: &mut Run, plan: &Plan, now: Time) -> Option<Verdict> {
         name_prefix: String::new(),
         scope: Scope::default()
             .with("github", github)
-            .with("inputs", Object::new())
-            .with("vars", Object::new()),
+            .with("inputs", plan.inputs.clone())
+            .with("vars", plan.vars.clone()),
         token_aliases: Vec::new(),
         reads_stored_secrets: true,
         halt: (run.progress.cancel_requested).then_some("The run was cancelled."),

@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 
 use chrono::TimeDelta;
-use crosscheck_engine::{Job, JobKey, Plan, Progress, Refusal, Rerun, Run, Secrets, Time};
+use crosscheck_engine::{Job, JobKey, Plan, Progress, Refusal, Rerun, Run, Time};
 use crosscheck_expr::{Object, Value};
 use crosscheck_protocol::{self as protocol, Conclusion, JobResult};
 use crosscheck_workflow::{Resolved, Workflow};
@@ -23,12 +23,12 @@ impl Driver {
     }
 
     pub fn calling(jobs: &str, files: &[(&str, &str)]) -> Self {
-        Self::start(jobs, files, Secrets::Unsupported)
+        Self::start(jobs, files)
     }
 
     /// `jobs` is the workflow's mapping of jobs. `RUN` stands for a `runs-on` and a step, and
     /// `./` for the workflows folder.
-    pub fn start(jobs: &str, files: &[(&str, &str)], secrets: Secrets) -> Self {
+    pub fn start(jobs: &str, files: &[(&str, &str)]) -> Self {
         let expand = |text: &str| {
             let text = text.replace("RUN", "runs-on: linux, steps: [run: 'true']");
             text.replace("./", "./.github/workflows/")
@@ -44,7 +44,9 @@ impl Driver {
                 workflow: Resolved::new(root, |path| files.get(path).map(String::as_bytes))
                     .unwrap(),
                 github: Object::from_iter([("ref", "refs/heads/main")]),
-                secrets,
+                commits: BTreeMap::new(),
+                inputs: Object::new(),
+                vars: Object::new(),
             },
             run: Run::new(Progress::queued(1, Time::UNIX_EPOCH), BTreeMap::new()),
             now: Time::UNIX_EPOCH,

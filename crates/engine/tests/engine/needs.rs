@@ -1,4 +1,3 @@
-use crosscheck_engine::Secrets;
 use crosscheck_protocol::Conclusion::*;
 
 use crate::driver::Driver;
@@ -82,15 +81,4 @@ fn an_unsupported_job_fails_by_name_only_if_it_would_run() {
         "ci.yml:3:7: Crosscheck does not support `container` yet"
     );
     assert_eq!(run.job("b").conclusion(), Some(Skipped));
-}
-
-#[test]
-fn a_stored_secret_is_empty_where_withheld_and_named_where_it_would_be_given() {
-    let jobs = "  a: {env: {T: '${{ secrets.NPM }}'}, RUN}";
-    assert_eq!(Driver::start(jobs, &[], Secrets::Withheld).queue(), ["a"]);
-    assert!(
-        Driver::start(jobs, &[], Secrets::Unsupported)
-            .reason("a")
-            .contains("secrets.NPM")
-    );
 }

@@ -1,6 +1,7 @@
 //! The kinds of step, each in a module of its own.
 
 mod checkout;
+mod download_artifact;
 mod script;
 mod shell;
 
@@ -36,7 +37,10 @@ pub async fn perform(action: &Action, step: Invocation<'_, '_>) -> StepResult {
             shell,
             working_directory,
         } => script::run(script, shell.as_ref(), working_directory.as_ref(), step).await,
-        Action::Uses { action, with } if action.is_checkout() => {
+        Action::Uses { action, with } if download_artifact::serves(action, with) => {
+            download_artifact::run(action, with, step).await
+        }
+        Action::Uses { action, with } if checkout::serves(action, with) => {
             checkout::run(action, with, step).await
         }
         Action::Uses { action, .. } => {

@@ -68,8 +68,14 @@ impl Machine {
 
     pub async fn run_job(&self, job: &Job, cancellation: &Cancellation) -> Ran {
         let mut seen = Seen::default();
-        let token = TOKEN.to_owned().into();
-        let run = crosscheck_executor::run(job, Some(&token), &self.slot, cancellation, &mut seen);
+        let assignment = crosscheck_protocol::Assignment {
+            github_token: Some(TOKEN.to_owned().into()),
+            ..job.clone().into()
+        };
+        let host = std::sync::Arc::new(crate::host::TestHost {
+            mirrors: self.slot.folder.with_file_name("mirrors"),
+        });
+        let run = crosscheck_executor::run(&assignment, host, &self.slot, cancellation, &mut seen);
         let completion = tokio::time::timeout(PATIENCE, run).await.unwrap();
         assert_eq!(completion.log_length, seen.log.len() as u64);
         Ran {

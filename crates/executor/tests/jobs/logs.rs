@@ -71,9 +71,12 @@ async fn a_log_that_cannot_be_written_fails_the_job() {
     }
     let machine = Machine::new();
     let job = machine.job("steps: [run: echo hi]");
+    let assignment = job.into();
     let done = crosscheck_executor::run(
-        &job,
-        None,
+        &assignment,
+        std::sync::Arc::new(crate::host::TestHost {
+            mirrors: "unused".into(),
+        }),
         &machine.slot,
         &Cancellation::default(),
         &mut FullDisk,

@@ -5,6 +5,7 @@
 
 mod checkout;
 mod harness;
+mod host;
 mod logs;
 mod steps;
 mod stopping;

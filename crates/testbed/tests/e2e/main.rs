@@ -2,16 +2,21 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod actions;
 mod agents;
 mod api;
+mod check_command;
 mod checks;
 mod commands;
 mod crashes;
 mod deliveries;
+mod events;
+mod local;
 mod namesakes;
 mod own_crate;
 mod proxy;
 mod pull_requests;
+mod results;
 mod scenarios;
 mod start_up;
 mod story;

@@ -11,7 +11,7 @@ use crate::{Position, SecretUse, Unsupported};
 
 /// Each feature is kept once, where it was first found.
 #[derive(Clone, Default)]
-pub(super) struct Findings {
+pub(crate) struct Findings {
     unsupported: IndexMap<String, Position>,
     secrets: IndexMap<Option<String>, Position>,
 }

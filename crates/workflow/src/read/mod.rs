@@ -1,11 +1,11 @@
 //! Builds the model from a tree that has passed the schema, and applies the rules that a grammar
 //! cannot state: ids, the graph of `needs`, the form of `uses`.
 
-mod findings;
+pub(crate) mod findings;
 mod ids;
 mod job;
 mod needs;
-mod steps;
+pub(crate) mod steps;
 
 use crate::call::Interface;
 use crate::diagnostic::Report;
@@ -24,7 +24,6 @@ pub(crate) fn workflow(path: &str, root: &Node) -> Result<Workflow, Invalid> {
         root.get("jobs").unwrap_or(root),
     );
     let triggers = Triggers::read(on, &mut report);
-    check_schedule(on, &mut report);
     let callable = triggers.events().any(|event| event == "workflow_call");
     let interface = callable.then(|| {
         on.get("workflow_call")
@@ -62,19 +61,4 @@ pub(crate) fn workflow(path: &str, root: &Node) -> Result<Workflow, Invalid> {
         interface,
         permissions: root.get("permissions").map(Permissions::read),
     })
-}
-
-fn check_schedule(on: &Node, report: &mut Report) {
-    let schedules = on.get("schedule").into_iter().flat_map(Node::items);
-    for (cron, position) in schedules
-        .filter_map(|schedule| schedule.get("cron"))
-        .flat_map(Node::literals)
-    {
-        if cron.split_whitespace().count() != 5 {
-            report.error(
-                position,
-                format!("`{cron}` is not five fields: minute, hour, day, month, weekday"),
-            );
-        }
-    }
 }

@@ -10,7 +10,7 @@ use crate::{Action, ActionRef, CHECKOUT_INPUTS, Step, Template};
 /// Steps that only steer background steps. They have no place in the model.
 const CONTROL_KEYS: &[&str] = &["wait", "wait-all", "cancel", "parallel"];
 
-pub(super) fn read(nodes: &[Node], findings: &mut Findings, report: &mut Report) -> Vec<Step> {
+pub(crate) fn read(nodes: &[Node], findings: &mut Findings, report: &mut Report) -> Vec<Step> {
     let mut ids = StepIds::default();
     let mut steps = Vec::new();
     for node in nodes {

@@ -180,3 +180,8 @@ async fn update_submodules(git: &mut Git<'_, '_, '_>, inputs: &Inputs) -> StepRe
     }
     Ok(())
 }
+
+/// Whether this module stands in for the action.
+pub fn serves(action: &ActionRef, _with: &Template) -> bool {
+    action.is_checkout()
+}

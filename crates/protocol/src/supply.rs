@@ -1,0 +1,1 @@
+//! Actions and Node.js, which an agent gets through the server.

@@ -1,0 +1,1 @@
+//! What would break if a valid workflow moved from GitHub to Crosscheck.

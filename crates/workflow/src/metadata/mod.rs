@@ -1,0 +1,1 @@
+//! An action's `action.yml`.

@@ -1,0 +1,1 @@
+//! `crosscheck plan` and `crosscheck run`: the service's engine, on the repository at hand.

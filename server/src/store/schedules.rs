@@ -1,0 +1,1 @@
+//! When scheduled workflows are next due.
