@@ -7,7 +7,6 @@ use crosscheck_expr::{Condition, Text, Value, Vocabulary};
 
 use super::contexts::NOTHING;
 use super::events::{self, EVENT, EVENTS};
-use super::workflow::WORKFLOW;
 use super::{Field, Shape};
 use crate::diagnostic::{Report, closest, did_you_mean};
 use crate::template::is_insert;
@@ -17,11 +16,12 @@ use crate::{Invalid, Position};
 /// What expressions may use at a place; `None` where there can be no expression.
 type Allowed = Option<Vocabulary<'static>>;
 
-pub(crate) fn check(path: &str, root: &mut Node) -> Result<(), Invalid> {
+/// Checks a whole file, which must have the given shape.
+pub(crate) fn check_against(path: &str, root: &mut Node, shape: &Shape) -> Result<(), Invalid> {
     let mut checker = Checker {
         report: Report::new(path),
     };
-    checker.node(root, &WORKFLOW, None);
+    checker.node(root, shape, None);
     checker.report.finish()
 }
 

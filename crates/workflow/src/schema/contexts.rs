@@ -3,7 +3,7 @@
 use crosscheck_expr::Function::{Always, Cancelled, Failure, HashFiles, Success};
 use crosscheck_expr::Vocabulary;
 
-const fn contexts(contexts: &'static [&'static str]) -> Vocabulary<'static> {
+pub const fn contexts(contexts: &'static [&'static str]) -> Vocabulary<'static> {
     Vocabulary {
         contexts,
         functions: &[],

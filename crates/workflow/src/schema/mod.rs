@@ -4,16 +4,24 @@
 //! [`Shape::Computed`], which names the contexts and functions that they may use.
 
 mod check;
-mod contexts;
+pub(crate) mod contexts;
 mod events;
-mod workflow;
+pub(crate) mod workflow;
 
 use crosscheck_expr::Vocabulary;
 
-pub(crate) use check::check;
+pub(crate) use check::check_against;
+
+use crate::Invalid;
+use crate::yaml::Node;
+
+/// Checks a workflow file.
+pub(crate) fn check(path: &str, root: &mut Node) -> Result<(), Invalid> {
+    check_against(path, root, &workflow::WORKFLOW)
+}
 
 #[derive(Clone, Copy)]
-enum Shape {
+pub(crate) enum Shape {
     Any,
     Null,
     Boolean,
@@ -43,13 +51,13 @@ enum Shape {
 }
 
 #[derive(Clone, Copy)]
-struct Field {
+pub(crate) struct Field {
     key: &'static str,
     shape: Shape,
     required: bool,
 }
 
-const fn optional(key: &'static str, shape: Shape) -> Field {
+pub(crate) const fn optional(key: &'static str, shape: Shape) -> Field {
     Field {
         key,
         shape,
@@ -57,7 +65,7 @@ const fn optional(key: &'static str, shape: Shape) -> Field {
     }
 }
 
-const fn required(key: &'static str, shape: Shape) -> Field {
+pub(crate) const fn required(key: &'static str, shape: Shape) -> Field {
     Field {
         key,
         shape,
@@ -65,8 +73,8 @@ const fn required(key: &'static str, shape: Shape) -> Field {
     }
 }
 
-const NAMES: Shape = Shape::Either(&[Shape::NonEmpty, Shape::List(&Shape::NonEmpty)]);
-const SCALAR: Shape = Shape::Either(&[Shape::Boolean, Shape::Number, Shape::Text]);
+pub(crate) const NAMES: Shape = Shape::Either(&[Shape::NonEmpty, Shape::List(&Shape::NonEmpty)]);
+pub(crate) const SCALAR: Shape = Shape::Either(&[Shape::Boolean, Shape::Number, Shape::Text]);
 
 impl Shape {
     /// What belongs here, to follow the word "expected".

@@ -66,7 +66,7 @@ const CALLING_JOB: &[Field] = job![
     ),
 ];
 
-const VARIABLES: Shape = Map(&Text);
+pub const VARIABLES: Shape = Map(&Text);
 
 const RUN_DEFAULTS: Shape = Record(&[
     optional("shell", NonEmpty),
@@ -154,7 +154,7 @@ const LOGIN: Shape = Record(&[
     optional("password", NonEmpty),
 ]);
 
-const STEPS: Shape = List(&Variants(&[
+pub const STEPS: Shape = List(&Variants(&[
     RUN_STEP,
     USES_STEP,
     &[ID, NAME, CONTINUE_ON_ERROR, required("wait", NAMES)],
@@ -171,9 +171,9 @@ const STEPS: Shape = List(&Variants(&[
     )],
 ]));
 
-const ID: Field = optional("id", NonEmpty);
-const NAME: Field = optional("name", Computed(STEP, &Text));
-const CONTINUE_ON_ERROR: Field = optional("continue-on-error", Computed(STEP, &Boolean));
+pub const ID: Field = optional("id", NonEmpty);
+pub const NAME: Field = optional("name", Computed(STEP, &Text));
+pub const CONTINUE_ON_ERROR: Field = optional("continue-on-error", Computed(STEP, &Boolean));
 
 /// The fields of a step that runs something, then the given ones.
 macro_rules! step {
@@ -191,13 +191,13 @@ macro_rules! step {
     };
 }
 
-const RUN_STEP: &[Field] = step![
+pub const RUN_STEP: &[Field] = step![
     required("run", Computed(STEP, &Text)),
     optional("shell", NonEmpty),
     optional("working-directory", Computed(STEP, &Text)),
 ];
 
-const USES_STEP: &[Field] = step![
+pub const USES_STEP: &[Field] = step![
     required("uses", NonEmpty),
     optional("with", Computed(STEP, &VARIABLES)),
 ];
