@@ -62,7 +62,7 @@ pub async fn start(settings: Settings, shutdown: CancellationToken) -> anyhow::R
         lease: settings.lease,
     };
     let blobs = LocalFileSystem::new_with_prefix(data_dir.folder("blobs")?)?.with_fsync(true);
-    let blobs = Arc::new(blobs);
+    let blobs = Arc::new(blobs.with_automatic_cleanup(true));
     let remotes = Remotes::new(&settings.remote, data_dir.folder("remote")?)?;
     let mirrors = Mirrors::new(data_dir.folder("mirrors")?);
     let (db, postgres) = database(&settings, &data_dir).await?;

@@ -10,6 +10,7 @@ pub mod check_parts;
 pub mod checks;
 pub mod decisions;
 pub mod deliveries;
+pub mod entries;
 pub mod events;
 pub mod follow_ons;
 pub mod jobs;

@@ -1,0 +1,1 @@
+//! What jobs upload: artifacts and caches alike.
