@@ -14,6 +14,7 @@ mod job;
 mod key;
 mod outcome;
 mod plan;
+pub mod preview;
 mod rerun;
 mod run;
 mod walk;

@@ -67,6 +67,14 @@ impl Run {
     }
 }
 
+impl Plan {
+    /// Whether `job` needs `earlier`, directly or through other jobs and calls.
+    pub fn follows(&self, job: &JobKey, earlier: &JobKey) -> bool {
+        let later = dependants(&self.workflow, earlier);
+        later.iter().any(|key| key.covers(job))
+    }
+}
+
 /// The jobs that need the one at `key`, or any of the calls that lead to it.
 fn dependants(resolved: &Resolved, key: &JobKey) -> Vec<JobKey> {
     let mut found = Vec::new();

@@ -49,7 +49,7 @@ impl Evaluator<'_> {
             Node::Call(Callee::Case, arguments) => return self.case(arguments),
             Node::Call(callee, arguments) => self.call(*callee, arguments)?,
             Node::Literal(value) => value.clone(),
-            Node::Context(name) => self.scope.contexts().get(name).cloned().unwrap_or_default(),
+            Node::Context(name) => self.scope.read(name, None),
             Node::Not(operand) => (!self.operand(operand)?.is_truthy()).into(),
             Node::Compare(comparison, pair) => comparison
                 .holds(&self.value(&pair[0])?, &self.value(&pair[1])?)
@@ -90,7 +90,13 @@ impl Evaluator<'_> {
     }
 
     fn index(&mut self, target: &Node, key: &Node) -> Result<Operand, Error> {
-        match self.operand(target)? {
+        let target = match (target, key) {
+            (Node::Context(name), Node::Literal(key)) => {
+                Operand::Plain(self.scope.read(name, Some(key)))
+            }
+            _ => self.operand(target)?,
+        };
+        match target {
             Operand::Plain(target @ (Value::Array(_) | Value::Object(_))) => {
                 let found = Key::new(&self.value(key)?).look_up(&target);
                 Ok(Operand::Plain(found.unwrap_or_default()))

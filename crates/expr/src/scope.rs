@@ -1,9 +1,10 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::{Error, Object, Value};
+use crate::{Error, Object, Reference, Value};
 
 type HashFiles = dyn Fn(&[String]) -> Result<String, String> + Send + Sync;
+type Observer = dyn Fn(Reference) + Send + Sync;
 
 /// What an evaluation can see. A context that is absent reads as null.
 #[derive(Clone, Default)]
@@ -11,6 +12,7 @@ pub struct Scope {
     contexts: Object,
     status: Status,
     hash_files: Option<Arc<HashFiles>>,
+    observer: Option<Arc<Observer>>,
 }
 
 impl Scope {
@@ -44,12 +46,30 @@ impl Scope {
         self
     }
 
+    /// Tells `observer` of each use of a context that an evaluation reaches.
+    #[must_use]
+    pub fn with_observer(mut self, observer: impl Fn(Reference) + Send + Sync + 'static) -> Self {
+        self.observer = Some(Arc::new(observer));
+        self
+    }
+
     pub fn contexts(&self) -> &Object {
         &self.contexts
     }
 
     pub fn status(&self) -> Status {
         self.status
+    }
+
+    /// A whole context, of which only `property` is wanted if there is one.
+    pub(crate) fn read(&self, context: &str, property: Option<&Value>) -> Value {
+        if let Some(observer) = &self.observer {
+            observer(Reference {
+                context: context.to_owned(),
+                property: property.map(Value::to_string),
+            });
+        }
+        self.contexts.get(context).cloned().unwrap_or_default()
     }
 
     pub(crate) fn hash_files(&self, patterns: &[String]) -> Result<String, Error> {

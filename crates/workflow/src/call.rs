@@ -82,22 +82,27 @@ impl Call {
 
     /// The callee's `inputs` context. `scope` is the calling job's.
     pub fn inputs(&self, callee: &Workflow, scope: &Scope) -> Result<Object, Diagnostic> {
+        let inputs = self.each_input(callee, scope);
+        inputs.map(|(name, value)| Ok((name, value?))).collect()
+    }
+
+    /// The callee's inputs by name, each evaluated when the iterator comes to it.
+    pub fn each_input<'a>(
+        &'a self,
+        callee: &'a Workflow,
+        scope: &'a Scope,
+    ) -> impl Iterator<Item = (&'a str, Result<Value, Diagnostic>)> {
         let mut budget = Budget::new(MAX_EXPANDED_BYTES);
-        let mut inputs = Object::new();
-        for (name, input) in callee
-            .interface
-            .iter()
-            .flat_map(|interface| &interface.inputs)
-        {
+        let declared = callee.interface.iter().flat_map(|it| &it.inputs);
+        declared.map(move |(name, input)| {
             let value = match self.with.get(name).or(input.default.as_ref()) {
                 Some(setting) => {
-                    setting.get_within(scope, &mut budget, |value| input.kind.convert(value))?
+                    setting.get_within(scope, &mut budget, |value| input.kind.convert(value))
                 }
-                None => input.kind.zero(),
+                None => Ok(input.kind.zero()),
             };
-            inputs.insert(input.name.as_str(), value);
-        }
-        Ok(inputs)
+            (input.name.as_str(), value)
+        })
     }
 
     /// Whether the call has `secrets: inherit`.

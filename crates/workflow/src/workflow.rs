@@ -1,6 +1,6 @@
 //! A workflow file.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use crosscheck_expr::{Scope, Text};
 
@@ -52,6 +52,19 @@ impl Workflow {
     pub fn job(&self, id: &str) -> Option<&Job> {
         self.jobs
             .get(*self.job_index.get(&id.to_ascii_lowercase())?)
+    }
+
+    /// Drops every job but those with these ids, and all that they need.
+    pub fn keep_jobs(&mut self, mut ids: Vec<String>) {
+        let mut kept = HashSet::new();
+        while let Some(id) = ids.pop() {
+            if let Some(job) = self.job(&id).filter(|job| kept.insert(job.id.clone())) {
+                ids.extend(job.needs.iter().cloned());
+            }
+        }
+        self.jobs.retain(|job| kept.contains(&job.id));
+        let ids = self.jobs.iter().map(|job| job.id.to_ascii_lowercase());
+        self.job_index = ids.zip(0..).collect();
     }
 
     /// The outputs that this workflow gives its caller. `scope` has `jobs`, `inputs` and `github`.

@@ -9,9 +9,11 @@ mod system;
 
 pub(crate) use system::{
     DEFAULT_SHELLS, HOME_VARIABLES, LINE_ENDING, PATH_SEPARATOR, Pipe, Tree,
-    VARIABLES_ARE_CASE_SENSITIVE, add_arguments, kill_all, read_pipe, remove_folder,
+    VARIABLES_ARE_CASE_SENSITIVE, add_arguments, kill_all, read_pipe,
 };
-pub use system::{NAME, StopSignals, create_private_file, data_folder, host_name, real_folder};
+pub use system::{
+    NAME, StopSignals, create_private_file, data_folder, host_name, real_folder, remove_folder,
+};
 
 /// The processor's architecture, as `runner.arch` spells it.
 pub fn arch() -> &'static str {
