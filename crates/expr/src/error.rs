@@ -1,3 +1,5 @@
+use std::ops::Range;
+
 /// The phase that refused an expression.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stage {
@@ -14,6 +16,25 @@ pub enum Stage {
 pub struct Error {
     stage: Stage,
     message: String,
+    place: Option<Box<Place>>,
+}
+
+/// The token that an [`Error`] blames.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Place {
+    /// The message, without the words that say where.
+    pub problem: String,
+    pub expression: String,
+    /// Bytes of `expression`.
+    pub token: Range<usize>,
+}
+
+impl Place {
+    /// The token, if it is a context or function that the vocabulary lacks.
+    pub fn unknown_name(&self) -> Option<&str> {
+        let is_unknown = self.problem.starts_with("Unrecognized");
+        is_unknown.then(|| &self.expression[self.token.clone()])
+    }
 }
 
 impl Error {
@@ -21,10 +42,15 @@ impl Error {
         self.stage
     }
 
+    pub fn place(&self) -> Option<&Place> {
+        self.place.as_deref()
+    }
+
     pub(crate) fn parsing(message: impl Into<String>) -> Self {
         Self {
             stage: Stage::Parsing,
             message: message.into(),
+            place: None,
         }
     }
 
@@ -32,6 +58,7 @@ impl Error {
         Self {
             stage: Stage::Evaluation,
             message: message.into(),
+            place: None,
         }
     }
 
@@ -44,10 +71,19 @@ impl Error {
         source: &str,
     ) -> Self {
         let position = length(&source[..offset]) + 1;
-        let message = format!(
-            "{problem}: '{token}'. Located at position {position} within expression: {source}"
-        );
-        Self { stage, message }
+        let problem = format!("{problem}: '{token}'");
+        let message =
+            format!("{problem}. Located at position {position} within expression: {source}");
+        let place = Place {
+            problem,
+            expression: source.into(),
+            token: offset..offset + token.len(),
+        };
+        Self {
+            stage,
+            message,
+            place: Some(Box::new(place)),
+        }
     }
 
     pub(crate) fn within(mut self, source: &str) -> Self {

@@ -34,7 +34,7 @@ mod value;
 mod vocabulary;
 
 pub use condition::Condition;
-pub use error::{Error, Stage};
+pub use error::{Error, Place, Stage};
 pub use expression::{Expression, Reference};
 pub use object::Object;
 pub use scope::{Scope, Status};

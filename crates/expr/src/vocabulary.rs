@@ -25,6 +25,12 @@ impl Vocabulary<'static> {
 }
 
 impl Vocabulary<'_> {
+    /// The functions that may be called here, spelt as in GitHub's docs.
+    pub fn function_names(&self) -> impl Iterator<Item = &'static str> {
+        let names = Callee::ALL.into_iter().map(|(name, _)| name);
+        names.filter(|name| self.callee(name).is_some())
+    }
+
     pub(crate) fn has_context(&self, name: &str) -> bool {
         self.contexts
             .iter()
@@ -90,23 +96,25 @@ pub(crate) enum Callee {
 }
 
 impl Callee {
+    const ALL: [(&str, Self); 13] = [
+        ("case", Self::Case),
+        ("contains", Self::Contains),
+        ("endsWith", Self::EndsWith),
+        ("format", Self::Format),
+        ("fromJSON", Self::FromJson),
+        ("join", Self::Join),
+        ("startsWith", Self::StartsWith),
+        ("toJSON", Self::ToJson),
+        ("always", Self::Scoped(Function::Always)),
+        ("success", Self::Scoped(Function::Success)),
+        ("failure", Self::Scoped(Function::Failure)),
+        ("cancelled", Self::Scoped(Function::Cancelled)),
+        ("hashFiles", Self::Scoped(Function::HashFiles)),
+    ];
+
     fn named(name: &str) -> Option<Self> {
-        Some(match name.to_ascii_lowercase().as_str() {
-            "case" => Self::Case,
-            "contains" => Self::Contains,
-            "endswith" => Self::EndsWith,
-            "format" => Self::Format,
-            "fromjson" => Self::FromJson,
-            "join" => Self::Join,
-            "startswith" => Self::StartsWith,
-            "tojson" => Self::ToJson,
-            "always" => Self::Scoped(Function::Always),
-            "success" => Self::Scoped(Function::Success),
-            "failure" => Self::Scoped(Function::Failure),
-            "cancelled" => Self::Scoped(Function::Cancelled),
-            "hashfiles" => Self::Scoped(Function::HashFiles),
-            _ => return None,
-        })
+        let mut all = Self::ALL.into_iter();
+        all.find_map(|(known, callee)| known.eq_ignore_ascii_case(name).then_some(callee))
     }
 
     fn arity(self) -> RangeInclusive<usize> {

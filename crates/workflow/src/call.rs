@@ -8,7 +8,7 @@ use crosscheck_expr::{Object, Scope, Value};
 use indexmap::IndexMap;
 
 use crate::budget::{Budget, MAX_EXPANDED_BYTES};
-use crate::diagnostic::{Report, Site};
+use crate::diagnostic::{Report, Site, closest, did_you_mean};
 use crate::setting::{Setting, expected, string};
 use crate::yaml::Node;
 use crate::{ActionRef, Diagnostic, Template, Workflow, is_workflow_path};
@@ -140,7 +140,10 @@ impl Call {
 
     /// Reports where the call and the callee's declarations disagree.
     pub(crate) fn check(&self, callee: &Interface, report: &mut Report) {
-        let undeclared = |what| format!("`{}` declares no such {what}", self.target);
+        let undeclared = |what, meant| {
+            let hint = did_you_mean(meant);
+            format!("`{}` declares no such {what}{hint}", self.target)
+        };
         let missing = |what, name| {
             self.site
                 .error(format!("`{}` requires the {what} `{name}`", self.target))
@@ -148,7 +151,11 @@ impl Call {
         for (name, given) in &self.with {
             match callee.inputs.get(name) {
                 Some(input) => input.kind.check(given, report),
-                None => report.push(given.error(undeclared("input"))),
+                None if report.is_full() => return,
+                None => {
+                    let meant = closest(name, callee.inputs.values().map(|it| it.name.as_str()));
+                    report.push(given.error(undeclared("input", meant)));
+                }
             }
         }
         for (name, input) in &callee.inputs {
@@ -158,8 +165,9 @@ impl Call {
         }
         let Some(secrets) = &self.secrets else { return };
         for (name, given) in secrets.iter() {
-            if !callee.secrets.contains_key(name) {
-                report.push(given.error(undeclared("secret")));
+            if !callee.secrets.contains_key(name) && !report.is_full() {
+                let meant = closest(name, callee.secrets.values().map(|it| it.0.as_str()));
+                report.push(given.error(undeclared("secret", meant)));
             }
         }
         for (name, (written, required)) in &callee.secrets {

@@ -12,11 +12,11 @@ use crosscheck_expr::{Object, Value};
 use crate::budget::{Budget, Exhausted, MAX_EXPANDED_BYTES, NODE_BYTES};
 use crate::setting::expected;
 
-const MAX_CELLS: usize = 256;
+pub(crate) const MAX_CELLS: usize = 256;
 /// How many combinations `exclude` may be asked to bring down to [`MAX_CELLS`].
 const MAX_COMBINATIONS: usize = 1 << 16;
 /// Enough to try a hundred rows on each of [`MAX_COMBINATIONS`].
-const MAX_COMPARED_BYTES: usize = 256 << 20;
+pub(crate) const MAX_COMPARED_BYTES: usize = 256 << 20;
 
 /// One job out of those that a matrix makes.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -125,54 +125,82 @@ impl<'a> Matrix<'a> {
     }
 
     pub fn cells(&self) -> Result<Vec<Cell>, String> {
-        let cells = self
-            .first_cells(MAX_CELLS + 1)
-            .map_err(|Exhausted| "it is too large to expand")?;
-        if cells.len() > MAX_CELLS {
-            return Err(too_many_cells());
-        }
-        Ok(cells)
+        let mut work = Budget::new(MAX_COMPARED_BYTES);
+        let (combinations, rows) = self.sources(&mut work)?;
+        self.build(&combinations, &rows, &mut work)
+            .map_err(too_large)
     }
 
-    fn first_cells(&self, count: usize) -> Result<Vec<Cell>, Exhausted> {
-        let mut work = Budget::new(MAX_COMPARED_BYTES);
+    /// Counts the cells without building them, unless there cannot be too many.
+    pub fn check_size(&self, work: &mut Budget) -> Result<(), String> {
+        if self.combinations + self.include.len() > MAX_CELLS {
+            self.sources(work)?;
+        }
+        Ok(())
+    }
+
+    /// What becomes a cell: the combinations that are left, and the rows that select none of them.
+    fn sources(&self, work: &mut Budget) -> Result<(Vec<usize>, Vec<&Row<'a>>), String> {
+        let (mut combinations, mut rows) = (Vec::new(), Vec::new());
+        for combination in 0..self.combinations {
+            let trials = self.exclude.iter().map(|row| (row, combination));
+            if !self.any_selects(trials, work).map_err(too_large)? {
+                combinations.push(combination);
+            }
+            if combinations.len() > MAX_CELLS {
+                return Err(too_many_cells());
+            }
+        }
+        for row in &self.include {
+            let trials = combinations.iter().map(|combination| (row, *combination));
+            if !self.any_selects(trials, work).map_err(too_large)? {
+                rows.push(row);
+            }
+            if combinations.len() + rows.len() > MAX_CELLS {
+                return Err(too_many_cells());
+            }
+        }
+        Ok((combinations, rows))
+    }
+
+    fn build(
+        &self,
+        combinations: &[usize],
+        rows: &[&Row<'a>],
+        work: &mut Budget,
+    ) -> Result<Vec<Cell>, Exhausted> {
         let mut memory = Budget::new(MAX_EXPANDED_BYTES);
         let mut cells = Vec::new();
-        let mut merged = vec![false; self.include.len()];
-        'combinations: for combination in 0..self.combinations {
-            for row in &self.exclude {
-                if self.selects(row, combination, &mut work)? {
-                    continue 'combinations;
-                }
-            }
-            let mut values: Vec<_> = self
-                .axes
-                .iter()
-                .map(|axis| (axis.name, axis.value(combination)))
-                .collect();
-            for (row, merged) in self.include.iter().zip(&mut merged) {
-                if self.selects(row, combination, &mut work)? {
-                    *merged = true;
+        for &combination in combinations {
+            let value = |axis: &Axis<'a>| (axis.name, axis.value(combination));
+            let mut values: Vec<_> = self.axes.iter().map(value).collect();
+            for row in &self.include {
+                if self.selects(row, combination, work)? {
                     values.extend(&row.extras);
                 }
             }
             cells.push(cell(values, self.axes.len(), &mut memory)?);
-            if cells.len() == count {
-                break;
-            }
         }
-        let unmerged = self
-            .include
-            .iter()
-            .zip(merged)
-            .filter(|(_, merged)| !merged);
-        for (row, _) in unmerged.take(count - cells.len()) {
+        for row in rows {
             let selectors = row.selectors.iter().map(|(_, entry)| entry);
             let values: Vec<_> = selectors.chain(&row.extras).copied().collect();
             let named = values.len();
             cells.push(cell(values, named, &mut memory)?);
         }
         Ok(cells)
+    }
+
+    fn any_selects<'r>(
+        &self,
+        trials: impl Iterator<Item = (&'r Row<'r>, usize)>,
+        work: &mut Budget,
+    ) -> Result<bool, Exhausted> {
+        for (row, combination) in trials {
+            if self.selects(row, combination, work)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     fn selects(
@@ -255,6 +283,10 @@ fn cell(
     })
 }
 
-fn too_many_cells() -> String {
+fn too_large(_: Exhausted) -> String {
+    "it is too large to expand".into()
+}
+
+pub(crate) fn too_many_cells() -> String {
     format!("it makes more than {MAX_CELLS} jobs")
 }

@@ -1,11 +1,14 @@
 //! A job's `strategy`: which cells it has and how they run together.
 
-use crosscheck_expr::{Object, Value};
+use crosscheck_expr::{Object, Scope, Value};
 
 use crate::Cell;
-use crate::matrix::Matrix;
-use crate::setting::{optional_boolean, optional_limit};
+use crate::budget::Budget;
+use crate::diagnostic::Report;
+use crate::matrix::{MAX_CELLS, MAX_COMPARED_BYTES, Matrix, too_many_cells};
+use crate::setting::{Setting, optional_boolean, optional_limit};
 use crate::template::entries;
+use crate::yaml::Node;
 
 /// An evaluated `strategy`.
 #[derive(Clone, Debug, PartialEq)]
@@ -58,4 +61,33 @@ impl Expansion {
             ("max-parallel", number(self.max_parallel.unwrap_or(total))),
         ]))
     }
+}
+
+/// Finds the mistakes of matrices now rather than during a run, as far as expressions allow.
+pub(crate) fn check_matrices(jobs: &Node, report: &mut Report) {
+    let mut work = Budget::new(MAX_COMPARED_BYTES);
+    let jobs = jobs.entries();
+    for matrix in jobs.filter_map(|job| job.value.get("strategy")?.get("matrix")) {
+        let mut computed = false;
+        matrix.walk(&mut |node| computed |= node.is_computed());
+        let setting = Setting::new("matrix", matrix, report);
+        let check = |value: &Value| Matrix::new(value)?.check_size(&mut work);
+        let mistake = if computed {
+            (fewest_cells(matrix) > MAX_CELLS).then(|| setting.error(too_many_cells()))
+        } else {
+            setting.get(&Scope::default(), check).err()
+        };
+        mistake.into_iter().for_each(|it| report.push(it));
+    }
+}
+
+/// How many cells a matrix has at least, whatever its expressions give.
+fn fewest_cells(matrix: &Node) -> usize {
+    if matrix.has_computed_keys() || matrix.get("exclude").is_some() {
+        return 1;
+    }
+    let axes = matrix.entries().filter(|axis| axis.key != "include");
+    let written = |values: &Node| values.items().iter().filter(|it| !it.is_computed()).count();
+    axes.map(|axis| written(axis.value).max(1))
+        .fold(1, usize::saturating_mul)
 }

@@ -1,12 +1,11 @@
 //! Reads one job.
 
-use crosscheck_expr::{Condition, Scope};
+use crosscheck_expr::Condition;
 
 use super::findings::Findings;
 use super::{ids, steps};
 use crate::diagnostic::Report;
 use crate::job::asks_for_gpus;
-use crate::matrix::Matrix;
 use crate::permissions::Permissions;
 use crate::setting::Setting;
 use crate::yaml::{Entry, Kind, Node};
@@ -68,7 +67,6 @@ pub(super) fn read(
 ) -> Option<Job> {
     let node = entry.value;
     ids::check(entry.key, entry.position, report);
-    check_matrix(node, report);
 
     let calls = node.get("uses").is_some();
     let mut findings = if calls {
@@ -192,24 +190,5 @@ fn check_runs_on(runs_on: &Node, findings: &mut Findings, report: &mut Report) {
         if asks_for_gpus(label) {
             findings.unsupported(format!("the label `{label}`"), position);
         }
-    }
-}
-
-/// Finds the mistakes of a matrix without expressions now, rather than during a run.
-fn check_matrix(job: &Node, report: &mut Report) {
-    let Some(matrix) = job
-        .get("strategy")
-        .and_then(|strategy| strategy.get("matrix"))
-    else {
-        return;
-    };
-    let mut computed = false;
-    matrix.walk(&mut |node| computed |= node.is_computed());
-    let setting = Setting::new("matrix", matrix, report);
-    if !computed
-        && let Err(diagnostic) =
-            setting.get(&Scope::default(), |value| Matrix::new(value).map(drop))
-    {
-        report.push(diagnostic);
     }
 }

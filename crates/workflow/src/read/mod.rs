@@ -37,6 +37,7 @@ pub(crate) fn workflow(path: &str, root: &Node) -> Result<Workflow, Invalid> {
             "the workflow's `env` and `defaults`, copied to each job, come to more than 32 MiB";
         return Err(report.site(jobs.position).error(message).into());
     }
+    crate::strategy::check_matrices(jobs, &mut report);
     let needs = needs::read(jobs, &mut report);
     let jobs: Vec<_> = (jobs.entries().zip(needs))
         .filter_map(|(entry, needs)| job::read(entry, needs, &inherited, &mut report))
