@@ -9,6 +9,7 @@ use rsa::rand_core::OsRng;
 use serde_json::Value;
 use tokio::sync::OnceCell;
 
+use crate::hosted::Account;
 use crate::token::{Access, Permissions};
 
 pub const ID: u64 = 4242;
@@ -16,6 +17,13 @@ pub const SLUG: &str = "crosscheck";
 pub const EVENTS: [&str; 2] = ["push", "pull_request"];
 
 const MAX_JWT_SECONDS: i64 = 600;
+
+pub fn bot() -> Account {
+    Account {
+        id: 2,
+        login: format!("{SLUG}[bot]"),
+    }
+}
 
 pub fn default_permissions() -> Permissions {
     let write = ["checks", "contents", "issues", "pull_requests"].map(|name| (name, Access::Write));

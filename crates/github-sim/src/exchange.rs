@@ -4,6 +4,7 @@ use serde_json::Value;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Operation {
+    GetApp,
     CreateToken,
     RevokeToken,
     GetInstallation,
@@ -12,6 +13,8 @@ pub enum Operation {
     GetCheckRun,
     ListCheckRuns,
     GetPullRequest,
+    CreateComment,
+    ListComments,
     /// Any route that is not simulated. The answer is 404.
     Unknown,
 }

@@ -37,11 +37,22 @@ pub struct GitHub {
 
 impl GitHub {
     pub async fn start() -> Result<Self> {
+        Self::start_as("127.0.0.1").await
+    }
+
+    /// With `github.localhost` in [`Self::url`]: the stock actions take any other host for
+    /// Enterprise Server. Git resolves that name by itself, but not every system does, so
+    /// [`Self::api_url`] keeps the address.
+    pub async fn start_as_github_localhost() -> Result<Self> {
+        Self::start_as("github.localhost").await
+    }
+
+    async fn start_as(host: &str) -> Result<Self> {
         let folder = TempDir::with_prefix("github-sim-")?;
         let git = Git::set_up(folder.path()).await?;
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
-        let url = format!("http://{}", listener.local_addr()?);
-        let world = Arc::new(World::new(url, git, app::Key::shared().await?));
+        let key = app::Key::shared().await?;
+        let world = Arc::new(World::new(host, listener.local_addr()?, git, key));
 
         let router = Router::new()
             .route("/api/v3/{*path}", any(rest::serve))
@@ -78,6 +89,11 @@ impl GitHub {
 
     pub fn app_id(&self) -> u64 {
         app::ID
+    }
+
+    /// The `sender` of whatever is done with an installation token.
+    pub fn bot_login(&self) -> String {
+        app::bot().login
     }
 
     /// The App's key in PKCS#1, as GitHub issues it.
@@ -153,6 +169,11 @@ impl GitHub {
         for token in self.world.state().tokens.values_mut() {
             token.expires_at = Utc::now();
         }
+    }
+
+    /// Sets how long tokens issued from now on last: an hour at first.
+    pub fn set_token_lifetime(&self, lifetime: Duration) {
+        self.world.state().token_lifetime = lifetime;
     }
 
     /// Replaces what the App may do, for tokens issued from now on. At first it writes `checks`,

@@ -7,6 +7,7 @@ use chrono::{DateTime, Utc};
 
 use crate::check_run::CheckRun;
 use crate::git::Git;
+use crate::issue::{Comment, Issue};
 use crate::pull::Pull;
 use crate::world::lock;
 
@@ -46,7 +47,17 @@ pub struct Records {
     /// The commits that have a check suite. A suite's id is its place here, from 1.
     pub suites: Vec<String>,
     pub pulls: Vec<Pull>,
+    pub issues: Vec<Issue>,
+    /// Oldest first.
+    pub comments: Vec<Comment>,
     pub merges_held: bool,
+}
+
+impl Records {
+    /// Issues and pull requests are counted together.
+    pub fn next_number(&self) -> u64 {
+        (self.pulls.len() + self.issues.len()) as u64 + 1
+    }
 }
 
 /// A change of one ref. `None` means that it did not, or no longer does, exist.

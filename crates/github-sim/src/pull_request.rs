@@ -37,7 +37,7 @@ impl PullRequest {
         )
         .await?;
 
-        let number = base.records().pulls.len() as u64 + 1;
+        let number = base.records().next_number();
         let author = fork
             .as_ref()
             .map_or(&world.maintainer, |fork| &fork.owner)
@@ -123,6 +123,24 @@ impl PullRequest {
             &self.world.maintainer,
             json!({ "action": "labeled", "label": rendered }),
         )
+    }
+
+    /// The maintainer's review, in a state such as `approved`.
+    pub fn review(&self, state: &str) -> Result<Delivery> {
+        let maintainer = &self.world.maintainer;
+        let review = json!({
+            "id": self.world.next_id(),
+            "state": state,
+            "body": null,
+            "user": render::user(&self.world, maintainer),
+            "commit_id": self.record()?.head.sha,
+        });
+        let mut delivery = self.event(
+            maintainer,
+            json!({ "action": "submitted", "review": review }),
+        )?;
+        delivery.event = "pull_request_review".to_owned();
+        Ok(delivery)
     }
 
     pub async fn close(&self) -> Result<Delivery> {

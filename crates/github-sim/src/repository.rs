@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::Value;
 
 use crate::check_run::CheckRun;
 use crate::delivery::Delivery;
@@ -192,6 +193,17 @@ impl Repository {
         self.hosted.refresh_pulls().await
     }
 
+    /// An event that the maintainer causes, with these properties and those that all events have.
+    pub fn event(&self, name: &str, details: Value) -> Delivery {
+        render::event(
+            &self.world,
+            &self.hosted,
+            &self.world.maintainer,
+            name,
+            details,
+        )
+    }
+
     /// Every check run on a commit, oldest first.
     pub fn check_runs(&self, sha: &str) -> Vec<CheckRun> {
         let records = self.hosted.records();
@@ -240,7 +252,7 @@ impl Repository {
         Ok(git)
     }
 
-    async fn push_event(&self, update: &RefUpdate) -> Result<Delivery> {
+    pub(crate) async fn push_event(&self, update: &RefUpdate) -> Result<Delivery> {
         render::push_event(&self.world, &self.hosted, update).await
     }
 }

@@ -1,8 +1,10 @@
 //! Everything that one simulator knows, shared by its handles and its HTTP handlers.
 
 use std::collections::HashMap;
+use std::net::SocketAddr;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use chrono::Utc;
@@ -17,6 +19,7 @@ use crate::token::{Permissions, Token};
 
 pub struct World {
     pub url: String,
+    address: SocketAddr,
     pub git: Git,
     pub key: &'static app::Key,
     /// The person who makes commits and opens pull requests, except from forks.
@@ -31,6 +34,7 @@ pub struct State {
     pub app_permissions: Permissions,
     pub repositories: Vec<Arc<Hosted>>,
     pub tokens: HashMap<String, Token>,
+    pub token_lifetime: Duration,
     pub rate_limits: RateLimits,
     pub faults: Vec<(Operation, Fault)>,
     pub exchanges: Vec<Exchange>,
@@ -39,7 +43,7 @@ pub struct State {
 }
 
 impl World {
-    pub fn new(url: String, git: Git, key: &'static app::Key) -> Self {
+    pub fn new(host: &str, address: SocketAddr, git: Git, key: &'static app::Key) -> Self {
         let maintainer = Account {
             id: 1,
             login: "octocat".to_owned(),
@@ -48,6 +52,7 @@ impl World {
             app_permissions: app::default_permissions(),
             repositories: Vec::new(),
             tokens: HashMap::new(),
+            token_lifetime: Duration::from_secs(3600),
             rate_limits: RateLimits::default(),
             faults: Vec::new(),
             exchanges: Vec::new(),
@@ -55,7 +60,8 @@ impl World {
             accounts: vec![maintainer.clone()],
         };
         Self {
-            url,
+            url: format!("http://{host}:{}", address.port()),
+            address,
             git,
             key,
             maintainer,
@@ -71,7 +77,7 @@ impl World {
     }
 
     pub fn api_url(&self) -> String {
-        format!("{}/api/v3", self.url)
+        format!("http://{}/api/v3", self.address)
     }
 
     pub fn next_id(&self) -> u64 {

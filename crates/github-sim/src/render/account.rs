@@ -21,7 +21,8 @@ const USER_PATHS: &[(&str, &str)] = &[
 ];
 
 pub fn user(world: &World, Account { id, login }: &Account) -> Value {
-    let url = format!("{}/users/{login}", world.api_url());
+    let in_url: String = form_urlencoded::byte_serialize(login.as_bytes()).collect();
+    let url = format!("{}/users/{in_url}", world.api_url());
     let user = json!({
         "login": login,
         "id": id,
@@ -29,8 +30,8 @@ pub fn user(world: &World, Account { id, login }: &Account) -> Value {
         "avatar_url": format!("{}/avatars/u/{id}", world.url),
         "gravatar_id": "",
         "url": url,
-        "html_url": format!("{}/{login}", world.url),
-        "type": "User",
+        "html_url": format!("{}/{in_url}", world.url),
+        "type": if login.ends_with("[bot]") { "Bot" } else { "User" },
         "site_admin": false,
     });
     joined([user, urls(&url, USER_PATHS)])

@@ -2,6 +2,7 @@
 
 mod account;
 mod check_run;
+mod issue;
 mod pull_request;
 mod push;
 mod repository;
@@ -10,11 +11,13 @@ use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use chrono::{DateTime, SecondsFormat, Utc};
 use serde_json::{Value, json};
 
-pub use self::account::installation;
+pub use self::account::{app, installation, user};
 pub use self::check_run::check_run;
+pub use self::issue::{comment, comment_event};
 pub use self::pull_request::{label, pull_request, pull_request_event};
 pub use self::push::push_event;
 pub use self::repository::repository;
+use crate::delivery::Delivery;
 use crate::hosted::{Account, Hosted};
 use crate::world::World;
 
@@ -49,6 +52,17 @@ fn urls(base: &str, paths: &[(&str, &str)]) -> Value {
         .iter()
         .map(|(name, path)| (format!("{name}_url"), format!("{base}/{path}")))
         .collect()
+}
+
+/// An event with these properties, and those that every event has.
+pub fn event(
+    world: &World,
+    hosted: &Hosted,
+    sender: &Account,
+    name: &str,
+    details: Value,
+) -> Delivery {
+    Delivery::new(name, joined([envelope(world, hosted, sender), details]))
 }
 
 /// What every event in a repository carries.

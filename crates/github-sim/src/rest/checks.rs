@@ -6,17 +6,14 @@ use axum::http::StatusCode;
 use chrono::Utc;
 use serde_json::{Value, json};
 
-use super::Call;
 use super::check_request::CheckRequest;
 use super::reply::{Outcome, Refusal, Reply};
 use super::route::Name;
+use super::{Call, paging};
 use crate::check_run::{CheckRun, CheckStatus};
 use crate::hosted::Hosted;
 use crate::token::Access;
 use crate::{app, render};
-
-const DEFAULT_PAGE_SIZE: usize = 30;
-const MAX_PAGE_SIZE: usize = 100;
 
 pub async fn create(call: &Call<'_>, name: Name<'_>) -> Outcome {
     let repository = call.repository(name, "checks", Access::Write)?;
@@ -80,25 +77,11 @@ pub async fn list(call: &Call<'_>, name: Name<'_>, git_ref: &str) -> Outcome {
     let repository = call.repository(name, "checks", Access::Read)?;
     let runs = matching(call, &repository, &resolve(&repository, git_ref).await?)?;
 
-    let number = |name| {
-        call.parameter(name)?
-            .parse::<usize>()
-            .ok()
-            .filter(|it| *it > 0)
-    };
-    let size = number("per_page")
-        .unwrap_or(DEFAULT_PAGE_SIZE)
-        .min(MAX_PAGE_SIZE);
-    let page = number("page").unwrap_or(1);
-    let shown: Value = (runs.chunks(size).nth(page - 1).unwrap_or_default().iter())
-        .map(|run| render::check_run(call.world, &repository, run))
-        .collect();
-    let body = json!({ "total_count": runs.len(), "check_runs": shown });
-    let mut reply = Reply::new(StatusCode::OK, body);
-    reply
-        .headers
-        .extend(links(call, page, runs.len().div_ceil(size)).map(|it| ("link", it)));
-    Ok(reply)
+    Ok(paging::reply(call, &runs, |page| {
+        let rendered = |run| render::check_run(call.world, &repository, run);
+        let shown: Value = page.iter().map(rendered).collect();
+        json!({ "total_count": runs.len(), "check_runs": shown })
+    }))
 }
 
 /// Newest first.
@@ -128,29 +111,6 @@ fn matching(call: &Call<'_>, repository: &Hosted, sha: &str) -> Result<Vec<Check
         .filter(|run| status.is_none_or(|status| run.status == status))
         .cloned()
         .collect())
-}
-
-fn links(call: &Call<'_>, page: usize, last: usize) -> Option<String> {
-    let earlier = (page > 1).then_some([("prev", page - 1), ("first", 1)]);
-    let later = (page < last).then(|| [("next", page + 1), ("last", last)]);
-    let link = |(relation, page): (&str, usize)| {
-        let query = form_urlencoded::Serializer::new(String::new())
-            .extend_pairs(call.query.iter().filter(|(name, _)| name != "page"))
-            .append_pair("page", &page.to_string())
-            .finish();
-        format!(
-            r#"<{}{}?{query}>; rel="{relation}""#,
-            call.world.api_url(),
-            call.path
-        )
-    };
-    let links: Vec<_> = earlier
-        .into_iter()
-        .chain(later)
-        .flatten()
-        .map(link)
-        .collect();
-    (!links.is_empty()).then(|| links.join(", "))
 }
 
 fn valid_request(call: &Call<'_>) -> Result<CheckRequest, Refusal> {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use axum::http::StatusCode;
-use chrono::{TimeDelta, Utc};
+use chrono::Utc;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use uuid::Uuid;
@@ -26,6 +26,11 @@ struct Narrowing {
     permissions: BTreeMap<String, Access>,
     repositories: Vec<String>,
     repository_ids: Vec<u64>,
+}
+
+pub fn get_app(call: &Call<'_>) -> Outcome {
+    call.require_app()?;
+    Ok(Reply::new(StatusCode::OK, render::app(call.world)))
 }
 
 pub fn get(call: &Call<'_>, (owner, name): Name<'_>) -> Outcome {
@@ -51,11 +56,12 @@ pub fn create_token(call: &Call<'_>, installation: u64) -> Outcome {
     let narrowing: Narrowing = call.json()?;
     let selected = narrowing.select(&installed)?;
     let granted = call.world.state().app_permissions.clone();
+    let lifetime = call.world.state().token_lifetime;
     let token = Token {
         installation,
         permissions: narrowing.permissions_within(granted)?,
         repositories: (!selected.is_empty()).then(|| selected.iter().map(|it| it.id).collect()),
-        expires_at: Utc::now() + TimeDelta::hours(1),
+        expires_at: Utc::now() + lifetime,
     };
 
     // Longer than the 40 characters of old, as GitHub's are.

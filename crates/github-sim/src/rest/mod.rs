@@ -4,7 +4,9 @@
 mod caller;
 mod check_request;
 mod checks;
+mod comments;
 mod installations;
+mod paging;
 mod rate_limit;
 mod reply;
 mod route;
@@ -133,6 +135,7 @@ fn check_headers(headers: &HeaderMap) -> Result<&'static str, Refusal> {
 
 async fn handle(call: &Call<'_>, route: Route<'_>) -> Outcome {
     match route {
+        Route::GetApp => installations::get_app(call),
         Route::CreateToken(installation) => installations::create_token(call, installation),
         Route::RevokeToken => installations::revoke_token(call),
         Route::GetInstallation(name) => installations::get(call, name),
@@ -141,6 +144,8 @@ async fn handle(call: &Call<'_>, route: Route<'_>) -> Outcome {
         Route::GetCheckRun(name, id) => checks::get(call, name, id),
         Route::ListCheckRuns(name, git_ref) => checks::list(call, name, &git_ref).await,
         Route::GetPullRequest(name, number) => get_pull_request(call, name, number),
+        Route::CreateComment(name, number) => comments::create(call, name, number),
+        Route::ListComments(name, number) => comments::list(call, name, number),
         Route::Unknown => Err(Refusal::not_found()),
     }
 }

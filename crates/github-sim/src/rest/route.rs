@@ -8,6 +8,7 @@ use crate::exchange::Operation;
 pub type Name<'a> = (&'a str, &'a str);
 
 pub enum Route<'a> {
+    GetApp,
     CreateToken(u64),
     RevokeToken,
     GetInstallation(Name<'a>),
@@ -16,6 +17,8 @@ pub enum Route<'a> {
     GetCheckRun(Name<'a>, u64),
     ListCheckRuns(Name<'a>, String),
     GetPullRequest(Name<'a>, u64),
+    CreateComment(Name<'a>, u64),
+    ListComments(Name<'a>, u64),
     Unknown,
 }
 
@@ -30,6 +33,7 @@ impl<'a> Route<'a> {
             ("POST", ["app", "installations", id, "access_tokens"]) => {
                 return Some(Self::CreateToken(id.parse().ok()?));
             }
+            ("GET", ["app"]) => return Some(Self::GetApp),
             ("DELETE", ["installation", "token"]) => return Some(Self::RevokeToken),
             (_, ["repos", owner, name, rest @ ..]) => ((*owner, *name), rest),
             _ => return None,
@@ -43,12 +47,19 @@ impl<'a> Route<'a> {
                 Self::ListCheckRuns(name, git_ref.join("/"))
             }
             ("GET", ["pulls", number]) => Self::GetPullRequest(name, number.parse().ok()?),
+            ("POST", ["issues", number, "comments"]) => {
+                Self::CreateComment(name, number.parse().ok()?)
+            }
+            ("GET", ["issues", number, "comments"]) => {
+                Self::ListComments(name, number.parse().ok()?)
+            }
             _ => return None,
         })
     }
 
     pub fn operation(&self) -> Operation {
         match self {
+            Self::GetApp => Operation::GetApp,
             Self::CreateToken(..) => Operation::CreateToken,
             Self::RevokeToken => Operation::RevokeToken,
             Self::GetInstallation(..) => Operation::GetInstallation,
@@ -57,6 +68,8 @@ impl<'a> Route<'a> {
             Self::GetCheckRun(..) => Operation::GetCheckRun,
             Self::ListCheckRuns(..) => Operation::ListCheckRuns,
             Self::GetPullRequest(..) => Operation::GetPullRequest,
+            Self::CreateComment(..) => Operation::CreateComment,
+            Self::ListComments(..) => Operation::ListComments,
             Self::Unknown => Operation::Unknown,
         }
     }

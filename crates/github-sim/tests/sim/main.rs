@@ -3,6 +3,7 @@
 
 mod app;
 mod checks;
+mod contents;
 mod faults;
 mod git;
 mod harness;
