@@ -8,6 +8,7 @@ use std::str::Chars;
 
 use regex::RegexSet;
 
+use crate::Diagnostic;
 use crate::diagnostic::Report;
 use crate::yaml::Node;
 
@@ -25,7 +26,12 @@ pub(crate) struct Filter {
 
 impl Filter {
     /// Reads the filter `name` of an event. One without patterns counts as absent.
-    pub fn read(event: &Node, name: &str, report: &mut Report) -> Option<Self> {
+    pub fn read(
+        event: &Node,
+        name: &str,
+        report: &mut Report,
+        flaws: &mut Vec<Diagnostic>,
+    ) -> Option<Self> {
         let find = |key: &str| {
             event
                 .entry(key)
@@ -34,10 +40,8 @@ impl Filter {
         let (listed, ignored) = (find(name), find(&format!("{name}-ignore")));
         let entry = ignored.or(listed)?;
         if listed.is_some() && ignored.is_some() {
-            report.error(
-                entry.position,
-                format!("an event takes `{name}` or `{name}-ignore`, not both"),
-            );
+            let message = format!("an event takes `{name}` or `{name}-ignore`, not both");
+            flaws.push(report.site(entry.position).error(message));
         }
         if entry
             .value
@@ -84,6 +88,37 @@ impl Filter {
         let last = self.patterns.matches(name).into_iter().next_back();
         let listed = last.is_some_and(|index| !self.negated[index]);
         listed != self.ignores
+    }
+}
+
+/// The `workflows` of a `workflow_run`. Each is a name, and also a pattern if it reads as one.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Names {
+    written: Vec<String>,
+    patterns: RegexSet,
+}
+
+impl Names {
+    pub fn read(list: Option<&Node>) -> Self {
+        let names = list.into_iter().flat_map(Node::literals);
+        let written: Vec<_> = names.map(|(name, _)| name.to_owned()).collect();
+        let is_small = written.iter().map(String::len).sum::<usize>() <= MAX_FILTER_BYTES;
+        let expressions = written
+            .iter()
+            .filter(|_| is_small)
+            .flat_map(|it| translate(it));
+        Self {
+            patterns: RegexSet::new(expressions).unwrap_or_default(),
+            written,
+        }
+    }
+
+    pub fn written(&self) -> impl Iterator<Item = &str> {
+        self.written.iter().map(String::as_str)
+    }
+
+    pub fn include(&self, name: &str) -> bool {
+        self.written().any(|it| it.eq_ignore_ascii_case(name)) || self.patterns.is_match(name)
     }
 }
 

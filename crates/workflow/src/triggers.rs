@@ -1,23 +1,11 @@
 //! Which events start a workflow.
 
+use crate::Diagnostic;
 use crate::diagnostic::Report;
-use crate::filter::Filter;
+use crate::filter::{Filter, Names};
+use crate::on::{Dispatch, Schedule, Subject};
+pub use crate::on::{Event, skip_marker};
 use crate::yaml::Node;
-
-const DEFAULT_ACTIVITIES: [&str; 3] = ["opened", "synchronize", "reopened"];
-
-/// Something that happened in a repository.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Event<'a> {
-    Push {
-        /// `refs/heads/…` or `refs/tags/…`.
-        git_ref: &'a str,
-    },
-    PullRequest {
-        action: &'a str,
-        base_branch: &'a str,
-    },
-}
 
 /// The files that an event changed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,70 +20,95 @@ pub enum Changes<'a> {
 pub enum Mismatch {
     #[error("`on` does not list this event")]
     Event,
+    #[error("{0}")]
+    Inert(&'static str),
     #[error("`types` does not include `{action}`")]
     Type { action: String },
     #[error("`{filter}` leaves out the branch `{branch}`")]
     Branch { filter: String, branch: String },
     #[error("`{filter}` leaves out the tag `{tag}`")]
     Tag { filter: String, tag: String },
+    #[error("`workflows` leaves out `{workflow}`")]
+    Workflow { workflow: String },
     #[error("`{filter}` leaves out every changed file")]
     Paths { filter: String },
     #[error("no file changed, and `{filter}` needs one")]
     NoChanges { filter: String },
+    /// The event's settings have one of [`Triggers::flaws`].
+    #[error("{0}")]
+    Flawed(Diagnostic),
 }
 
-/// A workflow's `on`. Events other than `push` and `pull_request` never match.
+/// A workflow's `on`.
 #[derive(Clone, Debug)]
 pub struct Triggers {
-    events: Vec<String>,
-    push: Option<Push>,
-    pull_request: Option<PullRequest>,
+    listeners: Vec<Listener>,
+    schedules: Vec<Schedule>,
+    dispatch: Option<Dispatch>,
 }
 
-#[derive(Clone, Debug)]
-struct Push {
+/// One event under `on`, with those of its filters that apply to it.
+#[derive(Clone, Debug, Default)]
+struct Listener {
+    event: String,
+    /// Empty for all.
+    types: Vec<String>,
     branches: Option<Filter>,
     tags: Option<Filter>,
     paths: Option<Filter>,
-}
-
-#[derive(Clone, Debug)]
-struct PullRequest {
-    types: Vec<String>,
-    branches: Option<Filter>,
-    paths: Option<Filter>,
+    workflows: Names,
+    flaws: Vec<Diagnostic>,
 }
 
 impl Triggers {
     pub(crate) fn read(on: &Node, report: &mut Report) -> Self {
         // An event named alone has no settings, and neither has the string that names it.
-        let named = on
-            .items()
-            .iter()
-            .filter_map(|item| Some((item.literal()?, item)));
-        let events: Vec<_> = named
-            .chain(on.entries().map(|entry| (entry.key, entry.value)))
-            .collect();
-        check_schedule(on, report);
-        if events.is_empty() {
+        let named = (on.items().iter()).filter_map(|item| Some((item.literal()?, item)));
+        let events = named.chain(on.entries().map(|entry| (entry.key, entry.value)));
+        let mut triggers = Self {
+            listeners: Vec::new(),
+            schedules: Vec::new(),
+            dispatch: None,
+        };
+        for (event, settings) in events {
+            let mut listener = Listener::read(event, settings, report);
+            match event {
+                "schedule" => {
+                    triggers.schedules = Schedule::read(settings, report, &mut listener.flaws);
+                }
+                "workflow_dispatch" => triggers.dispatch = Some(Dispatch::read(settings)),
+                _ => {}
+            }
+            triggers.listeners.push(listener);
+        }
+        if triggers.listeners.is_empty() {
             report.error(on.position, "`on` names no event");
         }
-        let settings = |event: &str| {
-            events
-                .iter()
-                .find(|(name, _)| *name == event)
-                .map(|(_, node)| *node)
-        };
-        Self {
-            push: settings("push").map(|node| Push::read(node, report)),
-            pull_request: settings("pull_request").map(|node| PullRequest::read(node, report)),
-            events: events.iter().map(|(name, _)| (*name).to_owned()).collect(),
-        }
+        triggers
     }
 
-    /// The names of all events listed, whether or not they can match.
+    /// The names of all events listed.
     pub fn events(&self) -> impl Iterator<Item = &str> {
-        self.events.iter().map(String::as_str)
+        self.listeners.iter().map(|it| it.event.as_str())
+    }
+
+    pub fn schedules(&self) -> &[Schedule] {
+        &self.schedules
+    }
+
+    /// `None` unless `workflow_dispatch` is listed.
+    pub fn dispatch(&self) -> Option<&Dispatch> {
+        self.dispatch.as_ref()
+    }
+
+    /// The names or patterns under `workflow_run.workflows`.
+    pub fn followed_workflows(&self) -> impl Iterator<Item = &str> {
+        self.listeners.iter().flat_map(|it| it.workflows.written())
+    }
+
+    /// What GitHub's parser accepts but nobody can run, such as `paths` beside `paths-ignore`.
+    pub fn flaws(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.listeners.iter().flat_map(|it| &it.flaws)
     }
 
     /// Whether the outcome of [`Self::matches`] depends on the changed files.
@@ -122,79 +135,83 @@ impl Triggers {
 
     /// Applies all other filters, and gives the path filter that is still to pass.
     fn path_filter(&self, event: &Event<'_>) -> Result<Option<&Filter>, Mismatch> {
-        match *event {
-            Event::Push { git_ref } => self
-                .push
-                .as_ref()
-                .ok_or(Mismatch::Event)?
-                .path_filter(git_ref),
-            Event::PullRequest {
-                action,
-                base_branch,
-            } => self
-                .pull_request
-                .as_ref()
-                .ok_or(Mismatch::Event)?
-                .path_filter(action, base_branch),
-        }
+        let listener = self.listeners.iter().find(|it| it.event == event.name);
+        listener.ok_or(Mismatch::Event)?.path_filter(event)
     }
 }
 
-impl Push {
-    fn read(node: &Node, report: &mut Report) -> Self {
-        Self {
-            branches: Filter::read(node, "branches", report),
-            tags: Filter::read(node, "tags", report),
-            paths: Filter::read(node, "paths", report),
-        }
-    }
-
-    fn path_filter(&self, git_ref: &str) -> Result<Option<&Filter>, Mismatch> {
-        if let Some(tag) = git_ref.strip_prefix("refs/tags/") {
-            return match refusal(tag, self.tags.as_ref(), self.branches.as_ref()) {
-                Some(filter) => Err(Mismatch::Tag {
-                    filter,
-                    tag: tag.to_owned(),
-                }),
-                None => Ok(None),
-            };
-        }
-        let branch = git_ref.strip_prefix("refs/heads/").ok_or(Mismatch::Event)?;
-        match refusal(branch, self.branches.as_ref(), self.tags.as_ref()) {
-            Some(filter) => Err(Mismatch::Branch {
-                filter,
-                branch: branch.to_owned(),
-            }),
-            None => Ok(self.paths.as_ref()),
-        }
-    }
-}
-
-impl PullRequest {
-    fn read(node: &Node, report: &mut Report) -> Self {
-        let listed = node.get("types").into_iter().flat_map(Node::literals);
+impl Listener {
+    fn read(event: &str, settings: &Node, report: &mut Report) -> Self {
+        let (default_types, filters): (&[&str], &[&str]) = match event {
+            "push" => (&[], &["branches", "tags", "paths"]),
+            "pull_request" | "pull_request_target" => (
+                &["opened", "synchronize", "reopened"],
+                &["branches", "paths"],
+            ),
+            "merge_group" | "workflow_run" => (&[], &["branches"]),
+            _ => (&[], &[]),
+        };
+        let listed = settings.get("types").into_iter().flat_map(Node::literals);
         let mut types: Vec<_> = listed.map(|(action, _)| action.to_owned()).collect();
         if types.is_empty() {
-            types.extend(DEFAULT_ACTIVITIES.map(String::from));
+            types.extend(default_types.iter().copied().map(String::from));
         }
-        Self {
+        let mut flaws = Vec::new();
+        let mut filter = |name| {
+            let applies = filters.contains(&name);
+            applies.then(|| Filter::read(settings, name, report, &mut flaws))?
+        };
+        let mut listener = Self {
+            event: event.to_owned(),
             types,
-            branches: Filter::read(node, "branches", report),
-            paths: Filter::read(node, "paths", report),
+            branches: filter("branches"),
+            tags: filter("tags"),
+            paths: filter("paths"),
+            workflows: Names::default(),
+            flaws,
+        };
+        if event == "workflow_run" {
+            listener.workflows = Names::read(settings.get("workflows"));
+            if listener.workflows.written().next().is_none() {
+                let site = report.site(settings.position);
+                (listener.flaws).push(site.error("`workflow_run` names no `workflows`"));
+            }
         }
+        listener
     }
 
-    fn path_filter(&self, action: &str, branch: &str) -> Result<Option<&Filter>, Mismatch> {
-        if !self.types.iter().any(|listed| listed == action) {
-            return Err(Mismatch::Type {
-                action: action.to_owned(),
-            });
+    fn path_filter(&self, event: &Event<'_>) -> Result<Option<&Filter>, Mismatch> {
+        if let Some(reason) = event.inert {
+            return Err(Mismatch::Inert(reason));
         }
-        match refusal(branch, self.branches.as_ref(), None) {
-            Some(filter) => Err(Mismatch::Branch {
-                filter,
-                branch: branch.to_owned(),
+        if let Some(action) = event.action
+            && !self.types.is_empty()
+            && !self.types.iter().any(|listed| listed == action)
+        {
+            let action = action.to_owned();
+            return Err(Mismatch::Type { action });
+        }
+        if let Some(workflow) = event.workflow.filter(|it| !self.workflows.include(it)) {
+            let workflow = workflow.to_owned();
+            return Err(Mismatch::Workflow { workflow });
+        }
+        // A schedule with a flaw is left out, and the others still count.
+        if let Some(flaw) = self.flaws.first().filter(|_| event.name != "schedule") {
+            return Err(Mismatch::Flawed(flaw.clone()));
+        }
+        let (branches, tags) = (self.branches.as_ref(), self.tags.as_ref());
+        match event.subject {
+            Some(Subject::Tag(tag)) => refusal(tag, tags, branches).map_or(Ok(None), |filter| {
+                let tag = tag.to_owned();
+                Err(Mismatch::Tag { filter, tag })
             }),
+            Some(Subject::Branch(branch)) => match refusal(branch, branches, tags) {
+                Some(filter) => {
+                    let branch = branch.to_owned();
+                    Err(Mismatch::Branch { filter, branch })
+                }
+                None => Ok(self.paths.as_ref()),
+            },
             None => Ok(self.paths.as_ref()),
         }
     }
@@ -205,40 +222,5 @@ fn refusal(name: &str, this_kind: Option<&Filter>, other_kind: Option<&Filter>) 
     match this_kind {
         Some(filter) if filter.admits(name) => None,
         _ => this_kind.or(other_kind).map(|filter| filter.key.clone()),
-    }
-}
-
-/// The marker, if any, by which a commit message asks for no `push` or `pull_request` runs.
-pub fn skip_marker(commit_message: &str) -> Option<&'static str> {
-    const MARKERS: [&str; 5] = [
-        "[skip ci]",
-        "[ci skip]",
-        "[no ci]",
-        "[skip actions]",
-        "[actions skip]",
-    ];
-    let message = commit_message.to_ascii_lowercase();
-    let trailer = || {
-        let (_, last_line) = message.trim_end().rsplit_once('\n')?;
-        matches!(last_line, "skip-checks: true" | "skip-checks:true").then_some("skip-checks: true")
-    };
-    MARKERS
-        .into_iter()
-        .find(|marker| message.contains(marker))
-        .or_else(trailer)
-}
-
-fn check_schedule(on: &Node, report: &mut Report) {
-    let schedules = on.get("schedule").into_iter().flat_map(Node::items);
-    for (cron, position) in schedules
-        .filter_map(|schedule| schedule.get("cron"))
-        .flat_map(Node::literals)
-    {
-        if cron.split_whitespace().count() != 5 {
-            report.error(
-                position,
-                format!("`{cron}` is not five fields: minute, hour, day, month, weekday"),
-            );
-        }
     }
 }

@@ -20,6 +20,7 @@ pub fn github(
         envelope,
         event,
         repository,
+        ..
     } = cause;
     let git_ref = pinned.git_ref.as_str();
     let ref_type = if pinned.git_ref.is_tag() {

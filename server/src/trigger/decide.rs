@@ -151,10 +151,7 @@ fn verdict(
 }
 
 fn brings_code(event: &Event<'_>) -> bool {
-    match event {
-        Event::Push { .. } => true,
-        Event::PullRequest { action, .. } => {
-            matches!(*action, "opened" | "synchronize" | "reopened")
-        }
-    }
+    event
+        .action
+        .is_none_or(|action| matches!(action, "opened" | "synchronize" | "reopened"))
 }

@@ -70,7 +70,6 @@ pub struct PushedCommit {
 
 #[derive(Deserialize)]
 pub struct PullRequestEvent {
-    pub action: String,
     pub pull_request: PullRequest,
 }
 
@@ -139,18 +138,6 @@ impl Event {
         match self {
             Self::Push(_) => None,
             Self::PullRequest(event) => Some(&event.pull_request),
-        }
-    }
-
-    pub fn for_filters(&self) -> crosscheck_workflow::Event<'_> {
-        match self {
-            Self::Push(push) => crosscheck_workflow::Event::Push {
-                git_ref: push.git_ref.as_str(),
-            },
-            Self::PullRequest(event) => crosscheck_workflow::Event::PullRequest {
-                action: &event.action,
-                base_branch: event.pull_request.base.branch.0.short(),
-            },
         }
     }
 }

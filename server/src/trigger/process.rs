@@ -16,6 +16,7 @@ use crate::store::{self, deliveries::Leased};
 pub struct Cause {
     pub envelope: Envelope,
     pub event: Event,
+    pub payload: crosscheck_expr::Value,
     pub repository: Repository,
 }
 
@@ -77,6 +78,7 @@ async fn cause_of(app: &App, delivery: &Leased) -> Result<Cause, Finding> {
         repository: repository.map_err(|error| Finding::Setback(None, error.into()))?,
         event: event.ok_or_else(ignored)?.map_err(malformed)?,
         envelope,
+        payload: serde_json::from_slice(payload).map_err(malformed)?,
     })
 }
 
@@ -96,7 +98,8 @@ async fn judge(
     };
     let snapshot = snapshot::read(&mirror, &pinned).await?;
     let candidates = block_in_place(|| decide::candidates(snapshot, app.config.default_mode));
-    let event = cause.event.for_filters();
+    let event = crosscheck_workflow::Event::new(cause.event.name(), &cause.payload)
+        .map_err(|unknown| Setback::Final(unknown.to_string()))?;
     let changed = if candidates.need_changes(&event) {
         changes::of(&mirror, &cause.event, &pinned).await?
     } else {
