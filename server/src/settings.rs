@@ -113,11 +113,7 @@ impl Settings {
     }
 
     pub fn github_api_url(&self) -> String {
-        match &self.github_api_url {
-            Some(url) => base(url),
-            None if self.is_github_dot_com() => "https://api.github.com".to_owned(),
-            None => format!("{}/api/v3", base(&self.github_url)),
-        }
+        api_url(&self.github_url, self.github_api_url.as_ref())
     }
 
     pub fn paces_github(&self) -> bool {
@@ -139,6 +135,15 @@ impl DataDirSetting {
         let path =
             path.ok_or_else(|| anyhow::anyhow!("no home folder: set CROSSCHECK_DATA_DIR"))?;
         Ok(std::path::absolute(path)?)
+    }
+}
+
+/// The address of GitHub's REST API, unless one is `given`.
+pub fn api_url(github: &Url, given: Option<&Url>) -> String {
+    match given {
+        Some(url) => base(url),
+        None if github.host_str() == Some("github.com") => "https://api.github.com".to_owned(),
+        None => format!("{}/api/v3", base(github)),
     }
 }
 

@@ -20,6 +20,16 @@ const MAX_MESSAGE_CHARS: usize = 1000;
 /// The first that takes config from the environment.
 const OLDEST_VERSION: (u32, u32) = (2, 31);
 
+/// By these, git points a hook at its repository.
+pub const LOCATION_VARIABLES: [&str; 6] = [
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_COMMON_DIR",
+    "GIT_DIR",
+    "GIT_INDEX_FILE",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_WORK_TREE",
+];
+
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("cannot run git: {0}")]
@@ -64,6 +74,9 @@ pub struct Git {
 impl Git {
     fn new() -> Self {
         let mut command = Command::new("git");
+        for name in LOCATION_VARIABLES {
+            command.env_remove(name);
+        }
         command
             .env("LC_ALL", "C")
             .env("GIT_TERMINAL_PROMPT", "0")
@@ -80,6 +93,16 @@ impl Git {
 
     pub fn at(repository: &Path) -> Self {
         Self::new().args([OsStr::new("--git-dir"), repository.as_os_str()])
+    }
+
+    /// In the repository whose working tree holds `folder`.
+    pub fn within(folder: &Path) -> Self {
+        Self::new().args([OsStr::new("-C"), folder.as_os_str()])
+    }
+
+    pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        self.command.env(name, value);
+        self
     }
 
     /// Names `remote` "origin" for this command. It goes in the environment, since any local user

@@ -16,8 +16,7 @@ use parking_lot::Mutex;
 use secrecy::SecretString;
 use tokio::sync::OnceCell;
 
-use self::command::Git;
-pub use self::command::{Error, check_version};
+pub use self::command::{Error, Git, LOCATION_VARIABLES, check_version};
 pub use self::read::{Commit, File};
 use crate::ids::{RepositoryId, Sha};
 
