@@ -8,20 +8,10 @@ use super::Shape::{
 };
 use super::contexts::{RUN, WORKFLOW_OUTPUT};
 use super::{Field, SCALAR, optional, required};
+pub(super) use crate::on::EVENTS;
 
 pub const ON: Shape = Either(&[EVENT, List(&EVENT), Events]);
 pub const EVENT: Shape = Term("an event", EVENTS);
-
-#[rustfmt::skip]
-pub const EVENTS: &[&str] = &[
-    "branch_protection_rule", "check_run", "check_suite", "create", "delete", "deployment",
-    "deployment_status", "discussion", "discussion_comment", "fork", "gollum", "image_version",
-    "issue_comment", "issues", "label", "member", "merge_group", "milestone", "page_build",
-    "project", "project_card", "project_column", "public", "pull_request", "pull_request_comment",
-    "pull_request_review", "pull_request_review_comment", "pull_request_target", "push",
-    "registry_package", "release", "repository_dispatch", "schedule", "status", "watch",
-    "workflow_call", "workflow_dispatch", "workflow_run",
-];
 
 /// What may stand under `event`.
 pub fn settings(event: &str) -> &'static Shape {

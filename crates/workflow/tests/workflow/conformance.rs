@@ -12,10 +12,7 @@ use serde_json::Value;
 use crate::PATH;
 
 /// The cases that GitHub's TypeScript parser passes and this one does not.
-const KNOWN_MISSES: &[&str] = &[
-    // Has `branches` with `branches-ignore`, which GitHub's docs forbid.
-    "events-mapping-all.yml",
-];
+const KNOWN_MISSES: &[&str] = &[];
 
 #[test]
 fn verdicts_agree_with_githubs() {

@@ -114,10 +114,6 @@ fn a_mistake_in_the_triggers_is_named_with_its_place() {
             "1:13: unexpected key `branch`; did you mean `branches`?",
         ),
         (
-            "{push: {paths: a, paths-ignore: b}}",
-            "1:23: an event takes `paths` or `paths-ignore`, not both",
-        ),
-        (
             "{push: {tags: 'v[0-9'}}",
             "1:19: the pattern `v[0-9` is invalid: a `[` is not closed",
         ),
