@@ -1,15 +1,19 @@
-//! A workflow together with the local workflows that it calls.
+//! A workflow together with the workflows that it calls.
+//!
+//! A workflow of another repository goes by `owner/repository/path@ref` wherever a local one goes
+//! by its path.
 //!
 //! Each file is read and checked once, however often it is called. What its callers need to know
 //! of all that lies below it is kept in a [`Summary`].
 
 use std::collections::HashMap;
+use std::fmt;
 
 use indexmap::IndexMap;
 
-use crate::diagnostic::Report;
+use crate::diagnostic::{Report, Site};
 use crate::permissions::Permissions;
-use crate::{Body, Call, CallTarget, Invalid, Job, Workflow};
+use crate::{ActionRef, Body, Call, CallTarget, Diagnostic, Invalid, Job, Workflow};
 
 /// Levels of workflows, the first caller included.
 const MAX_LEVELS: usize = 10;
@@ -17,15 +21,34 @@ const MAX_CALLED_FILES: usize = 50;
 /// Jobs before matrices, those of a called workflow counted once for each call.
 const MAX_JOBS: usize = 25_000;
 
-/// A workflow whose local calls all lead to workflows that accept them.
+/// A workflow whose calls all lead to workflows that accept them, or to [`Unread`] ones.
 #[derive(Clone, Debug)]
 pub struct Resolved {
     root: Workflow,
     callees: IndexMap<String, Workflow>,
+    unread: Vec<Unread>,
+}
+
+/// A workflow of another repository that is called, and whose file was not at hand.
+#[derive(Clone, Debug)]
+pub struct Unread {
+    /// `owner/repository/path@ref`.
+    pub reference: String,
+    site: Site,
+}
+
+/// The parts of `owner/repository/path@ref`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct RemotePath {
+    /// `owner/repository`.
+    pub repository: String,
+    pub path: String,
+    pub version: String,
 }
 
 impl Resolved {
-    /// `read` gives the content of the file at a path from the repository's root.
+    /// `read` gives the content of the file at a path from the repository's root, or at
+    /// `owner/repository/path@ref`.
     pub fn new<'a>(
         root: Workflow,
         read: impl Fn(&str) -> Option<&'a [u8]>,
@@ -35,11 +58,13 @@ impl Resolved {
             chain: Vec::new(),
             callees: IndexMap::new(),
             summaries: HashMap::new(),
+            unread: Vec::new(),
         };
         resolver.visit(&root)?;
         Ok(Self {
             root,
             callees: resolver.callees,
+            unread: resolver.unread,
         })
     }
 
@@ -47,19 +72,53 @@ impl Resolved {
         &self.root
     }
 
-    /// `None` for a remote call.
+    /// `None` for a workflow that is [`Unread`].
     pub fn callee(&self, call: &Call) -> Option<&Workflow> {
-        match &call.target {
-            CallTarget::Local(path) => self.callees.get(path),
-            CallTarget::Remote(_) => None,
-        }
+        self.callees.get(path_of(call))
     }
 
-    /// The path of the root, then those of the workflows that it calls.
+    /// The path of the root, then those of the workflows that it calls and that were read.
     pub fn paths(&self) -> impl Iterator<Item = &str> {
         std::iter::once(&self.root.path)
             .chain(self.callees.keys())
             .map(String::as_str)
+    }
+
+    /// Each once, however often it is called. Reading them may show more.
+    pub fn unread(&self) -> &[Unread] {
+        &self.unread
+    }
+}
+
+impl Unread {
+    /// A message that is placed at the first call.
+    pub fn at_call(&self, message: impl fmt::Display) -> Diagnostic {
+        self.site.error(message)
+    }
+}
+
+impl RemotePath {
+    /// `None` for the path of a local workflow.
+    pub fn parse(reference: &str) -> Option<Self> {
+        let Ok(ActionRef::Remote {
+            owner,
+            repository,
+            path: Some(path),
+            version,
+        }) = reference.parse()
+        else {
+            return None;
+        };
+        crate::is_workflow_path(&path).then(|| Self {
+            repository: format!("{owner}/{repository}"),
+            path,
+            version,
+        })
+    }
+
+    /// `owner/repository@ref`, which a run pins to one commit.
+    pub fn revision(&self) -> String {
+        format!("{}@{}", self.repository, self.version)
     }
 }
 
@@ -77,6 +136,7 @@ struct Resolver<F> {
     chain: Vec<String>,
     callees: IndexMap<String, Workflow>,
     summaries: HashMap<String, Summary>,
+    unread: Vec<Unread>,
 }
 
 impl<'a, F: Fn(&str) -> Option<&'a [u8]>> Resolver<F> {
@@ -91,17 +151,13 @@ impl<'a, F: Fn(&str) -> Option<&'a [u8]>> Resolver<F> {
             summary.permissions = summary
                 .permissions
                 .union(job.permissions.unwrap_or_default());
-            let Body::Call(
-                call @ Call {
-                    target: CallTarget::Local(path),
-                    ..
-                },
-            ) = &job.body
-            else {
+            let Body::Call(call) = &job.body else {
                 continue;
             };
-            let below = self.callee(call, path)?;
-            check_call(job, call, &self.callees[path], below)?;
+            let Some(below) = self.callee(call)? else {
+                continue;
+            };
+            check_call(job, call, &self.callees[path_of(call)], below)?;
             summary.levels = summary.levels.max(below.levels + 1);
             summary.permissions = summary.permissions.union(below.permissions);
             summary.jobs += below.jobs;
@@ -116,8 +172,9 @@ impl<'a, F: Fn(&str) -> Option<&'a [u8]>> Resolver<F> {
         Ok(summary)
     }
 
-    /// Reads and visits the workflow at `path`, unless that is done already.
-    fn callee(&mut self, call: &Call, path: &str) -> Result<Summary, Invalid> {
+    /// Reads and visits the called workflow, unless that is done already. `None` if it is unread.
+    fn callee(&mut self, call: &Call) -> Result<Option<Summary>, Invalid> {
+        let path = path_of(call);
         let refuse = |message: String| Err(call.site.error(message).into());
         if let Some(start) = self.chain.iter().position(|caller| caller == path) {
             return refuse(format!(
@@ -129,25 +186,53 @@ impl<'a, F: Fn(&str) -> Option<&'a [u8]>> Resolver<F> {
         if self.chain.len() + known.map_or(1, |summary| summary.levels) > MAX_LEVELS {
             return refuse(format!("calls nest more than {MAX_LEVELS} workflows deep"));
         }
-        if let Some(summary) = known {
-            return Ok(summary);
+        if known.is_some() || self.unread.iter().any(|it| it.reference == path) {
+            return Ok(known);
         }
-        if self.callees.len() + self.chain.len() > MAX_CALLED_FILES {
+        if self.callees.len() + self.unread.len() + self.chain.len() > MAX_CALLED_FILES {
             return refuse(format!(
                 "more than {MAX_CALLED_FILES} different workflows are called"
             ));
         }
         let Some(source) = (self.read)(path) else {
-            return refuse(format!(
-                "the called workflow `{}` does not exist",
-                call.target
-            ));
+            if let CallTarget::Local(_) = call.target {
+                return refuse(format!(
+                    "the called workflow `{}` does not exist",
+                    call.target
+                ));
+            }
+            self.unread.push(Unread {
+                reference: path.to_owned(),
+                site: call.site.clone(),
+            });
+            return Ok(None);
         };
-        let workflow = Workflow::parse(path, source)?;
+        let mut workflow = Workflow::parse(path, source)?;
+        anchor_calls(&mut workflow);
         let summary = self.visit(&workflow)?;
         self.summaries.insert(path.to_owned(), summary);
         self.callees.insert(path.to_owned(), workflow);
-        Ok(summary)
+        Ok(Some(summary))
+    }
+}
+
+fn path_of(call: &Call) -> &str {
+    let (CallTarget::Local(path) | CallTarget::Remote(path)) = &call.target;
+    path
+}
+
+/// In a workflow of another repository, `./` means that repository at that ref.
+fn anchor_calls(workflow: &mut Workflow) {
+    let Some(home) = RemotePath::parse(&workflow.path) else {
+        return;
+    };
+    for job in &mut workflow.jobs {
+        if let Body::Call(call) = &mut job.body
+            && let CallTarget::Local(path) = &call.target
+        {
+            let reference = format!("{}/{path}@{}", home.repository, home.version);
+            call.target = CallTarget::Remote(reference);
+        }
     }
 }
 
