@@ -11,6 +11,7 @@ use std::time::Duration;
 
 use anyhow::{Context, ensure};
 use crosscheck_executor::Cancellation;
+use crosscheck_executor::toolbox::Toolbox;
 use crosscheck_protocol::{Held, Instructions, Poll, Profile};
 use tokio::task::{self, JoinSet};
 use tokio::time::{Instant, sleep, timeout};
@@ -56,6 +57,7 @@ impl Agent {
             server,
             profile,
             work_dir,
+            nodes,
             join_token,
         } = settings;
         let work_dir = WorkDir::lock(&work_dir)?;
@@ -67,6 +69,7 @@ impl Agent {
                 slots: Slots::new(
                     (1..=profile.slots).map(|number| work_dir.slot(&profile.name, number)),
                 ),
+                toolbox: Arc::new(Toolbox::new(work_dir.path(), nodes)),
                 work_dir,
                 ephemeral: profile.ephemeral,
                 draining: shutdown.child_token(),

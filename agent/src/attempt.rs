@@ -5,11 +5,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crosscheck_executor::Cancellation;
+use crosscheck_executor::toolbox::Toolbox;
 use crosscheck_protocol::{Assignment, Completion, Conclusion, JobResult};
 use tokio_util::sync::CancellationToken;
 use tracing::{info, warn};
 
 use crate::client::{CallError, Lease};
+use crate::host::AgentHost;
 use crate::slots::{Slots, Taken};
 use crate::spool::Spool;
 use crate::upload::Upload;
@@ -22,6 +24,7 @@ const SHUTDOWN_GRACE: Duration = Duration::from_secs(6);
 pub struct Shared {
     pub work_dir: WorkDir,
     pub slots: Slots,
+    pub toolbox: Arc<Toolbox>,
     pub ephemeral: bool,
     /// The agent was told to stop, and cancels its jobs.
     pub shutdown: CancellationToken,
@@ -121,9 +124,7 @@ async fn execute(
     mut spool: &Spool,
 ) -> Completion {
     let job = &assignment.job;
-    let host = Arc::new(crate::host::AgentHost {
-        mirrors: shared.work_dir.path().join("mirrors"),
-    });
+    let host = Arc::new(AgentHost::new(shared, lease, assignment));
     let attempt = lease.offer.attempt;
     info!(%attempt, job = ?job.name, runner = %taken.slot.runner_name, "job started");
     let stop_with_agent = async {

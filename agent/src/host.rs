@@ -1,33 +1,82 @@
 //! What a job gets from the agent, and through it from the server.
 
 use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
 
+use crosscheck_executor::toolbox::Toolbox;
 use crosscheck_executor::{ActionFiles, GitSource, Host};
-use crosscheck_protocol::Secret;
+use crosscheck_protocol::{Assignment, Secret};
+use tokio::sync::Mutex;
+use tokio::time::{Instant, timeout};
+
+use crate::attempt::Shared;
+use crate::client::Lease;
+
+/// Jobs carry on while the server is away, so a step waits no longer for a new token.
+const RENEWAL_PATIENCE: Duration = Duration::from_secs(10);
+const PAUSE_AFTER_FAILED_RENEWAL: Duration = Duration::from_secs(60);
 
 pub struct AgentHost {
-    pub mirrors: PathBuf,
+    lease: Lease,
+    toolbox: Arc<Toolbox>,
+    mirrors: PathBuf,
+    /// `None` for a token that is never renewed.
+    renewal_due: Mutex<Option<Instant>>,
+}
+
+impl AgentHost {
+    pub fn new(shared: &Shared, lease: &Lease, assignment: &Assignment) -> Self {
+        Self {
+            lease: lease.clone(),
+            toolbox: Arc::clone(&shared.toolbox),
+            mirrors: shared.work_dir.path().join("mirrors"),
+            renewal_due: Mutex::new(assignment.github_token_seconds.and_then(renewal_time)),
+        }
+    }
 }
 
 #[async_trait::async_trait]
 impl Host for AgentHost {
-    async fn action(&self, repository: &str, _: &str) -> Result<ActionFiles, String> {
-        Err(format!("The action {repository} is not available."))
+    async fn action(&self, repository: &str, version: &str) -> Result<ActionFiles, String> {
+        self.toolbox.action(&self.lease, repository, version).await
     }
 
     async fn node(&self, major: u32) -> Result<PathBuf, String> {
-        Err(format!("Node.js {major} is not available."))
+        let choice = self.toolbox.node(&self.lease, major).await?;
+        if let Some(caveat) = &choice.caveat {
+            tracing::warn!("{caveat}");
+        }
+        Ok(choice.program)
     }
 
     async fn renewed_token(&self) -> Result<Option<Secret>, String> {
-        Ok(None)
+        let mut due = self.renewal_due.lock().await;
+        if due.is_none_or(|due| Instant::now() < due) {
+            return Ok(None);
+        }
+        let problem = match timeout(RENEWAL_PATIENCE, self.lease.renew_token()).await {
+            Ok(Ok(renewed)) => {
+                *due = renewal_time(renewed.seconds);
+                return Ok(Some(renewed.token));
+            }
+            Ok(Err(error)) => error.to_string(),
+            Err(_) => "the server or GitHub does not answer".to_owned(),
+        };
+        *due = Some(Instant::now() + PAUSE_AFTER_FAILED_RENEWAL);
+        Err(format!("Cannot renew the job's token: {problem}."))
     }
 
     fn results_url(&self) -> Option<String> {
-        None
+        Some(self.lease.server().to_owned())
     }
 
     fn git_source(&self, _: &str) -> GitSource {
         GitSource::Mirrored(self.mirrors.clone())
     }
+}
+
+/// After a third of its life, so that each step starts with a token that has two thirds left.
+fn renewal_time(lifetime_seconds: u64) -> Option<Instant> {
+    Instant::now().checked_add(Duration::from_secs(lifetime_seconds) / 3)
 }

@@ -1,9 +1,10 @@
 //! The command line, checked.
 
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow, bail, ensure};
+use crosscheck_executor::toolbox::Node;
 use crosscheck_executor::{hosted_labels, os};
 use crosscheck_protocol::{Profile, Secret};
 use url::Url;
@@ -33,6 +34,9 @@ pub struct Arguments {
     /// Also answer to GitHub's hosted names for this platform, such as ubuntu-latest
     #[arg(long)]
     hosted_labels: bool,
+    /// A Node.js program for JavaScript actions; repeat it for each version. With it, none is downloaded
+    #[arg(long = "node", value_name = "PROGRAM")]
+    nodes: Vec<PathBuf>,
     /// Take approved jobs from forks, whose code may be hostile
     #[arg(long)]
     accept_forks: bool,
@@ -46,6 +50,7 @@ pub struct Settings {
     pub server: String,
     pub profile: Profile,
     pub work_dir: PathBuf,
+    pub nodes: Vec<Node>,
     pub join_token: Option<Secret>,
 }
 
@@ -63,6 +68,11 @@ impl Settings {
         Ok(Self {
             server: server(&arguments.server)?,
             profile: profile(&arguments)?,
+            nodes: arguments
+                .nodes
+                .iter()
+                .map(|it| node(it))
+                .collect::<Result<_, _>>()?,
             work_dir: arguments.work_dir.unwrap_or_else(default_work_dir),
             join_token: join_token()?,
         })
@@ -116,6 +126,10 @@ fn profile(arguments: &Arguments) -> anyhow::Result<Profile> {
     };
     profile.check().map_err(|problem| anyhow!(problem))?;
     Ok(profile)
+}
+
+fn node(program: &Path) -> anyhow::Result<Node> {
+    Node::at(program).map_err(|problem| anyhow!("--node must name Node.js. {problem}"))
 }
 
 fn join_token() -> anyhow::Result<Option<Secret>> {

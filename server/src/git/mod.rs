@@ -6,6 +6,7 @@
 
 mod command;
 mod read;
+mod single;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -18,6 +19,7 @@ use tokio::sync::OnceCell;
 
 pub use self::command::{Error, Git, LOCATION_VARIABLES, check_version};
 pub use self::read::{Commit, File};
+pub use self::single::Blobs;
 use crate::ids::{RepositoryId, Sha};
 
 /// Each fetch leaves a pack, and git slows down as they pile up.
@@ -35,6 +37,7 @@ struct Folder {
     fetches: AtomicU32,
 }
 
+#[derive(Clone)]
 pub struct Remote {
     pub url: String,
     pub token: Option<SecretString>,
@@ -54,21 +57,34 @@ impl Mirrors {
     }
 
     pub async fn open(&self, repository: RepositoryId, remote: Remote) -> Result<Mirror, Error> {
-        let new_folder = || Folder {
-            path: self.root.join(format!("{repository}.git")),
+        let new_folder = || Folder::new(self.root.join(format!("{repository}.git")));
+        let folder = (self.folders.lock().entry(repository))
+            .or_insert_with(new_folder)
+            .clone();
+        folder.open(remote).await
+    }
+}
+
+impl Folder {
+    fn new(path: PathBuf) -> Arc<Self> {
+        Arc::new(Self {
+            path,
             initialised: OnceCell::new(),
             one_fetch_at_a_time: tokio::sync::Mutex::new(()),
             fetches: AtomicU32::new(0),
-        };
-        let folder = (self.folders.lock().entry(repository))
-            .or_insert_with(|| Arc::new(new_folder()))
-            .clone();
+        })
+    }
+
+    async fn open(self: Arc<Self>, remote: Remote) -> Result<Mirror, Error> {
         let init = async || {
-            let git = Git::at(&folder.path).args(["init", "--bare", "--quiet", "--template="]);
+            let git = Git::at(&self.path).args(["init", "--bare", "--quiet", "--template="]);
             git.run().await.map(drop)
         };
-        folder.initialised.get_or_try_init(init).await?;
-        Ok(Mirror { folder, remote })
+        self.initialised.get_or_try_init(init).await?;
+        Ok(Mirror {
+            folder: self,
+            remote,
+        })
     }
 }
 

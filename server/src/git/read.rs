@@ -119,6 +119,11 @@ impl Mirror {
         }
     }
 
+    /// Whether `newer` is `older`, or descends from it. The mirror must have both.
+    pub async fn is_ancestor(&self, older: &Sha, newer: &Sha) -> Result<bool, Error> {
+        Ok(self.merge_base(older, newer).await?.as_ref() == Some(older))
+    }
+
     /// A rename counts as two paths: detecting it would need the blobs.
     pub async fn changed_paths(&self, from: &Sha, to: &Sha) -> Result<Vec<String>, Error> {
         let git = self

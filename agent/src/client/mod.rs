@@ -3,6 +3,9 @@
 //! A call is repeated for as long as the server is unreachable or busy, so a caller sees only
 //! answers that asking again would not change. To give up earlier, drop the future.
 
+mod answer;
+mod supply;
+
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
@@ -11,13 +14,14 @@ use anyhow::Context;
 use backon::{BackoffBuilder, ExponentialBuilder};
 use crosscheck_protocol::{
     Assignment, Completion, Instructions, Joined, LEASE_HEADER, LogStored, Offer, POLL_HOLD,
-    PREFIX, Poll, Profile, Secret, StepReport,
+    PREFIX, Poll, Profile, RenewedToken, Secret, StepReport,
 };
-use reqwest::header::{CONTENT_TYPE, LOCATION};
-use reqwest::{Method, RequestBuilder, StatusCode, redirect};
-use serde::Deserialize;
+use reqwest::header::CONTENT_TYPE;
+use reqwest::{Method, RequestBuilder, redirect};
 use serde::de::DeserializeOwned;
 use tracing::{info, warn};
+
+use self::answer::Failure;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const CALL_TIMEOUT: Duration = Duration::from_secs(60);
@@ -42,13 +46,6 @@ pub enum CallError {
     Refused(String),
 }
 
-enum Failure {
-    Final(CallError),
-    Passing(String),
-    /// An answer from something other than a Crosscheck server.
-    Foreign(String),
-}
-
 #[derive(Clone)]
 pub struct Client {
     http: reqwest::Client,
@@ -70,6 +67,7 @@ pub struct Member {
 }
 
 /// A member's calls about one attempt.
+#[derive(Clone)]
 pub struct Lease {
     member: Member,
     pub offer: Offer,
@@ -117,6 +115,13 @@ impl Client {
         &self,
         request: impl Fn() -> RequestBuilder,
     ) -> Result<T, CallError> {
+        self.persist(|| answer::json(request())).await
+    }
+
+    async fn persist<T, F: Future<Output = Result<T, Failure>>>(
+        &self,
+        exchange: impl Fn() -> F,
+    ) -> Result<T, CallError> {
         let mut pauses = ExponentialBuilder::new()
             .with_min_delay(Duration::from_millis(25))
             .with_max_delay(LONGEST_PAUSE)
@@ -125,7 +130,7 @@ impl Client {
             .build();
         let mut first_foreign = None;
         loop {
-            let problem = match send(request()).await {
+            let problem = match exchange().await {
                 Ok(reply) => {
                     self.link.was_up.store(true, Relaxed);
                     if self.link.is_down.swap(false, Relaxed) {
@@ -181,10 +186,21 @@ impl Member {
 }
 
 impl Lease {
+    pub fn server(&self) -> &str {
+        self.member.client.server()
+    }
+
     pub async fn accept(&self) -> Result<Assignment, CallError> {
         self.member
             .client
             .call(|| self.request(Method::POST, "accept"))
+            .await
+    }
+
+    pub async fn renew_token(&self) -> Result<RenewedToken, CallError> {
+        self.member
+            .client
+            .call(|| self.request(Method::POST, "token"))
             .await
     }
 
@@ -216,56 +232,5 @@ impl Lease {
         self.member
             .request(method, &format!("/attempts/{attempt}/{call}"))
             .header(LEASE_HEADER, token.to_string())
-    }
-}
-
-async fn send<T: DeserializeOwned>(request: RequestBuilder) -> Result<T, Failure> {
-    let response = request.send().await.map_err(unanswered)?;
-    let status = response.status();
-    let header = |name| Some(response.headers().get(name)?.to_str().ok()?.to_owned());
-    let is_json = header(CONTENT_TYPE).is_some_and(|kind| kind.contains("json"));
-    let location = header(LOCATION);
-    let body = response.bytes().await.map_err(unanswered)?;
-    let refusal = |problem| match is_json {
-        true => Failure::Final(CallError::Refused(problem)),
-        false => Failure::Foreign(problem),
-    };
-    if status.is_success() {
-        let json = if status == StatusCode::NO_CONTENT {
-            b"null"
-        } else {
-            &body[..]
-        };
-        return serde_json::from_slice(json)
-            .map_err(|error| refusal(format!("cannot read the answer: {error}")));
-    }
-    let problem = describe(status, location, &body);
-    Err(match status.as_u16() {
-        401 => Failure::Final(CallError::Unauthorized),
-        409 => Failure::Final(CallError::LogIncomplete),
-        410 => Failure::Final(CallError::Gone),
-        408 | 429 | 500.. => Failure::Passing(problem),
-        _ => refusal(problem),
-    })
-}
-
-fn unanswered(error: reqwest::Error) -> Failure {
-    let is_unsendable = error.is_builder();
-    let problem = format!("{:#}", anyhow::Error::new(error.without_url()));
-    match is_unsendable {
-        true => Failure::Final(CallError::Refused(problem)),
-        false => Failure::Passing(problem),
-    }
-}
-
-fn describe(status: StatusCode, location: Option<String>, body: &[u8]) -> String {
-    #[derive(Deserialize)]
-    struct Problem {
-        detail: String,
-    }
-    match (serde_json::from_slice(body), location) {
-        (Ok(Problem { detail }), _) => format!("the answer was {status}: {detail:.500}"),
-        (_, Some(location)) => format!("the answer was {status}, to {location}"),
-        _ => format!("the answer was {status}"),
     }
 }

@@ -1,0 +1,160 @@
+//! A folder of things that are slow to get, shared by tasks and by processes.
+//!
+//! ```text
+//! <name>/lock      held by whoever works on the entry; its time is that of the last use
+//! <name>/content   a file or folder, put there by a rename, so it is whole or absent
+//! <name>/part-*    work in progress
+//! ```
+
+use std::fs::{self, File, TryLockError};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use tempfile::TempDir;
+
+use crate::slot::remove;
+
+const KEPT_UNUSED: Duration = Duration::from_secs(30 * 24 * 60 * 60);
+/// A thread that blocked on the lock could not be cancelled, so it is polled.
+const LOCK_POLL: Duration = Duration::from_millis(20);
+
+const LOCK: &str = "lock";
+const CONTENT: &str = "content";
+
+#[derive(Clone)]
+pub struct Cache {
+    root: PathBuf,
+}
+
+/// An entry that nobody else works on until this is dropped.
+pub struct Entry {
+    folder: PathBuf,
+    lock: File,
+}
+
+impl Cache {
+    pub fn new(root: PathBuf) -> Self {
+        Self { root }
+    }
+
+    /// Waits for its turn. Names that differ only in case are one. `name` must be fit for a file,
+    /// but for its slashes.
+    pub async fn lock(&self, name: &str) -> io::Result<Entry> {
+        let folder = self.root.join(name.to_ascii_lowercase().replace('/', "+"));
+        let placed = |error: io::Error| {
+            io::Error::new(error.kind(), format!("{}: {error}", folder.display()))
+        };
+        let entry = loop {
+            let locked = fs::create_dir_all(&folder).and_then(|()| Entry::try_lock(&folder));
+            match locked.map_err(placed)? {
+                Some(entry) => break entry,
+                None => tokio::time::sleep(LOCK_POLL).await,
+            }
+        };
+        entry.lock.set_modified(SystemTime::now()).map_err(placed)?;
+        if !entry.is_filled() {
+            let cache = self.clone();
+            tokio::task::spawn_blocking(move || cache.sweep()).await?;
+        }
+        Ok(entry)
+    }
+
+    /// Removes the entries that nobody has used for long. What resists is left for the next time.
+    fn sweep(&self) {
+        let is_stale = |folder: &PathBuf| {
+            let used = fs::metadata(folder.join(LOCK)).and_then(|lock| lock.modified());
+            used.is_ok_and(|used| used.elapsed().is_ok_and(|idle| idle > KEPT_UNUSED))
+        };
+        let folders = fs::read_dir(&self.root).into_iter().flatten().flatten();
+        for folder in folders.map(|found| found.path()).filter(is_stale) {
+            if let Ok(Some(entry)) = Entry::try_lock(&folder) {
+                let _ = entry.clear().and_then(|()| remove(&folder));
+            }
+        }
+    }
+}
+
+impl Entry {
+    fn try_lock(folder: &Path) -> io::Result<Option<Self>> {
+        let mut options = File::options();
+        let lock = (options.create(true).truncate(false).write(true)).open(folder.join(LOCK))?;
+        match lock.try_lock() {
+            Ok(()) => Ok(Some(Self {
+                folder: folder.to_owned(),
+                lock,
+            })),
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(error)) => Err(error),
+        }
+    }
+
+    /// Where the content is, or will be.
+    pub fn path(&self) -> PathBuf {
+        self.folder.join(CONTENT)
+    }
+
+    pub fn is_filled(&self) -> bool {
+        self.path().exists()
+    }
+
+    /// A folder in which to make the content. It takes the place of any that a crash left.
+    pub fn scratch(&self) -> io::Result<TempDir> {
+        for found in fs::read_dir(&self.folder)?.flatten() {
+            if found.file_name() != LOCK && found.file_name() != CONTENT {
+                let _ = remove(&found.path());
+            }
+        }
+        TempDir::with_prefix_in("part-", &self.folder)
+    }
+
+    /// `made` is in a folder from [`Self::scratch`].
+    pub fn fill(&self, made: &Path) -> io::Result<()> {
+        fs::rename(made, self.path())
+    }
+
+    /// Removes the content, in one step. It blocks.
+    pub fn clear(&self) -> io::Result<()> {
+        let bin = self.scratch()?;
+        if self.is_filled() {
+            fs::rename(self.path(), bin.path().join(CONTENT))?;
+        }
+        remove(bin.path())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use futures::FutureExt;
+
+    use super::*;
+
+    async fn fill(cache: &Cache, name: &str) -> Entry {
+        let entry = cache.lock(name).await.unwrap();
+        entry.fill(entry.scratch().unwrap().path()).unwrap();
+        entry
+    }
+
+    #[tokio::test]
+    async fn an_entry_has_one_user_at_a_time() {
+        let root = TempDir::new().unwrap();
+        let cache = Cache::new(root.path().to_owned());
+        let first = fill(&cache, "Acme/Tool").await;
+        assert!(cache.lock("acme/tool").now_or_never().is_none());
+        drop(first);
+        assert!(cache.lock("acme/tool").await.unwrap().is_filled());
+    }
+
+    #[tokio::test]
+    async fn a_new_entry_drives_out_those_that_are_long_unused() {
+        let root = TempDir::new().unwrap();
+        let cache = Cache::new(root.path().to_owned());
+        let (recent, old) = (fill(&cache, "recent").await, fill(&cache, "old").await);
+        let long_ago = SystemTime::now() - 2 * KEPT_UNUSED;
+        old.lock.set_modified(long_ago).unwrap();
+        old.lock.unlock().unwrap();
+        recent.lock.unlock().unwrap();
+        fill(&cache, "new").await;
+        assert!(recent.is_filled() && !old.folder.exists());
+    }
+}

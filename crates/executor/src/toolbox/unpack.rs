@@ -1,0 +1,137 @@
+//! Unpacks archives, whose paths and sizes are not trusted.
+
+use std::fs::{self, File};
+use std::io::{self, BufReader};
+use std::path::{Component, Path, PathBuf};
+
+use crosscheck_protocol::supply::MAX_ARCHIVE_BYTES;
+use flate2::bufread::GzDecoder;
+
+use crate::error::Explain;
+
+const MAX_ENTRIES: usize = 500_000;
+
+#[derive(Clone, Copy)]
+pub enum Format {
+    TarGz,
+    Zip,
+}
+
+/// Returns the one folder that the archive holds, now somewhere in `scratch`. It blocks.
+pub fn archive(format: Format, archive: &Path, scratch: &Path) -> Result<PathBuf, String> {
+    let unpack = || {
+        let (archive, into) = (BufReader::new(File::open(archive)?), scratch.join("all"));
+        fs::create_dir(&into)?;
+        match format {
+            Format::TarGz => tar_gz(archive, &into)?,
+            Format::Zip => zip(archive, &into)?,
+        }
+        match &fs::read_dir(into)?.collect::<io::Result<Vec<_>>>()?[..] {
+            [only] if only.file_type()?.is_dir() => Ok(only.path()),
+            _ => Err(io::Error::other("it does not hold exactly one folder")),
+        }
+    };
+    unpack().explain("cannot unpack the archive")
+}
+
+fn tar_gz(archive: BufReader<File>, into: &Path) -> io::Result<()> {
+    let mut archive = tar::Archive::new(GzDecoder::new(archive));
+    let mut bytes = 0_u64;
+    for (index, entry) in archive.entries()?.enumerate() {
+        let mut entry = entry?;
+        bytes = bytes.saturating_add(entry.size());
+        check_limits(index + 1, bytes.into())?;
+        let path = entry.path()?.into_owned();
+        let stays_inside = |part| matches!(part, Component::Normal(_) | Component::CurDir);
+        // `unpack_in` itself refuses to write through a link that leads out.
+        if !path.components().all(stays_inside) || !entry.unpack_in(into)? {
+            return Err(io::Error::other(format!("{path:?} leads out of it")));
+        }
+    }
+    // The checksum comes last.
+    io::copy(&mut archive.into_inner(), &mut io::sink()).map(drop)
+}
+
+fn zip(archive: BufReader<File>, into: &Path) -> io::Result<()> {
+    let mut archive = zip::ZipArchive::new(archive)?;
+    check_limits(archive.len(), archive.decompressed_size().unwrap_or(0))?;
+    Ok(archive.extract(into)?)
+}
+
+fn check_limits(entries: usize, bytes: u128) -> io::Result<()> {
+    if entries > MAX_ENTRIES || bytes > MAX_ARCHIVE_BYTES.into() {
+        return Err(io::Error::other(format!(
+            "it holds more than {MAX_ENTRIES} files or {} GiB",
+            MAX_ARCHIVE_BYTES >> 30
+        )));
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use flate2::Compression;
+    use flate2::write::GzEncoder;
+    use tempfile::TempDir;
+
+    use super::*;
+
+    /// An entry is `path`, or `path -> target` for a link.
+    fn packed(entries: &[&str]) -> Vec<u8> {
+        let mut tar = tar::Builder::new(GzEncoder::new(Vec::new(), Compression::fast()));
+        for entry in entries {
+            let mut header = tar::Header::new_gnu();
+            let (path, target) = entry.split_once(" -> ").unwrap_or((entry, ""));
+            header.as_old_mut().name[..path.len()].copy_from_slice(path.as_bytes());
+            if !target.is_empty() {
+                header.set_entry_type(tar::EntryType::Symlink);
+                header.set_link_name(target).unwrap();
+            }
+            header.set_size(0);
+            header.set_mode(0o644);
+            header.set_cksum();
+            tar.append(&header, io::empty()).unwrap();
+        }
+        tar.into_inner().unwrap().finish().unwrap()
+    }
+
+    fn unpack(format: Format, bytes: &[u8]) -> Result<bool, String> {
+        let scratch = TempDir::new().unwrap();
+        let file = scratch.path().join("archive");
+        fs::write(&file, bytes).unwrap();
+        let unpacked = archive(format, &file, scratch.path());
+        assert!(!scratch.path().join("escaped").exists());
+        Ok(unpacked?.join("file").exists())
+    }
+
+    #[test]
+    fn only_a_whole_archive_that_stays_in_its_folder_is_taken() {
+        let good = packed(&["top/file"]);
+        assert_eq!(unpack(Format::TarGz, &good), Ok(true));
+        assert!(unpack(Format::TarGz, &good[..good.len() - 4]).is_err());
+        for entries in [
+            &["top/../../escaped"][..],
+            &["top/link -> ../..", "top/link/escaped"],
+            &["top -> .."],
+            &["one/file", "two/file"],
+        ] {
+            let unpacked = unpack(Format::TarGz, &packed(entries));
+            assert!(unpacked.is_err(), "{entries:?}");
+        }
+    }
+
+    #[test]
+    fn a_zip_is_held_to_the_same() {
+        let unpack_zip_of = |path: &str| {
+            let mut zip = zip::ZipWriter::new(io::Cursor::new(Vec::new()));
+            zip.start_file(path, zip::write::SimpleFileOptions::default())
+                .unwrap();
+            zip.write_all(b"content").unwrap();
+            unpack(Format::Zip, zip.finish().unwrap().get_ref())
+        };
+        assert_eq!(unpack_zip_of("top/file"), Ok(true));
+        assert!(unpack_zip_of("top/../../escaped").is_err());
+    }
+}
