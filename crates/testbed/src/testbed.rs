@@ -20,12 +20,18 @@ use crate::{Api, Process, binary, eventually};
 pub static ADMIN_TOKEN: LazyLock<String> = LazyLock::new(|| Uuid::new_v4().to_string());
 pub static JOIN_TOKEN: LazyLock<String> = LazyLock::new(|| Uuid::new_v4().to_string());
 
+/// Nothing can listen on port 0.
+const NOWHERE: &str = "http://127.0.0.1:0";
+
 #[derive(Default)]
 pub struct Options {
     /// Use the server's own Postgres, even if a shared one is at hand.
     pub private_postgres: bool,
     /// Run as with a plain repository webhook.
     pub without_app: bool,
+    /// Serve GitHub as `github.localhost`, without which the stock actions take it for Enterprise
+    /// Server. Only git is given that name to connect to.
+    pub github_localhost: bool,
     /// Further settings of the server. The default mode is `own` unless set here.
     pub settings: Vec<(&'static str, String)>,
 }
@@ -42,7 +48,10 @@ pub struct Testbed {
 
 impl Testbed {
     pub async fn start(options: Options) -> Result<Self> {
-        let github = GitHub::start().await?;
+        let github = match options.github_localhost {
+            true => GitHub::start_as_github_localhost().await?,
+            false => GitHub::start().await?,
+        };
         let folder = tempfile::Builder::new().prefix("crosscheck-").tempdir()?;
         let path = |name: &str| folder.path().join(name).display().to_string();
         let mut settings = BTreeMap::from([
@@ -54,6 +63,7 @@ impl Testbed {
             ),
             ("CROSSCHECK_GITHUB_URL", github.url()),
             ("CROSSCHECK_GITHUB_API_URL", github.api_url()),
+            ("CROSSCHECK_NODE_MIRROR", NOWHERE.to_owned()),
             ("CROSSCHECK_DEFAULT_MODE", "own".to_owned()),
             ("CROSSCHECK_ADMIN_TOKEN", ADMIN_TOKEN.clone()),
             ("CROSSCHECK_JOIN_TOKEN", JOIN_TOKEN.clone()),
@@ -132,6 +142,16 @@ impl Testbed {
 
     /// Starts an agent, and waits until it has joined.
     pub async fn start_agent(&mut self, name: &str, args: &[&str]) -> Result<()> {
+        self.start_agent_with(name, args, &[]).await
+    }
+
+    /// Likewise, with further environment variables, which its steps inherit.
+    pub async fn start_agent_with(
+        &mut self,
+        name: &str,
+        args: &[&str],
+        variables: &[(&str, &str)],
+    ) -> Result<()> {
         let mut command = binary("crosscheck-agent")?;
         command.args(["run", "--server", &self.api.url, "--name", name]);
         command
@@ -142,7 +162,8 @@ impl Testbed {
         command
             .env("SCRATCH", self.folder())
             .env("TRACE", self.folder().join("trace"))
-            .env("CARGO_NET_OFFLINE", "true");
+            .env("CARGO_NET_OFFLINE", "true")
+            .envs(variables.iter().copied());
         let mut agent = Process::spawn(command, self.folder().join(format!("{name}.log")))?;
         agent.wait_to_say("waiting for jobs").await?;
         self.agents.insert(name.to_owned(), agent);
