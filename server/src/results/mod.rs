@@ -1,45 +1,86 @@
 //! Artifacts and caches, by the protocols that the stock actions speak.
+//!
+//! Both are *entries*: a job reserves a key, uploads blocks, and finishes the entry, which never
+//! changes after that. [`Depot`] does this for both kinds, and `artifacts` and `caches` add the
+//! rules of each. Entries are recorded in a [`catalogue::Catalogue`]: Postgres for the service, a
+//! folder for `crosscheck run`. `wire` speaks HTTP.
+
+mod artifacts;
+mod blobs;
+mod caches;
+mod catalogue;
+mod depot;
+mod grant;
+#[allow(dead_code)]
+pub mod local;
+mod refusal;
+mod settings;
+mod signer;
+mod wire;
 
 use std::convert::Infallible;
 use std::sync::Arc;
+use std::time::Duration;
 
 use axum::Router;
+use axum::http::HeaderMap;
+use axum::response::Response;
 use crosscheck_protocol::{AttemptId, Job, Runtime};
 use object_store::ObjectStore;
 use sqlx::PgPool;
 
+use self::blobs::Blobs;
+use self::depot::Depot;
+pub use self::settings::Settings;
+use self::signer::Signer;
 use crate::app::App;
+use crate::http::new_token;
+use crate::store::{self, entries::Entry};
 
-#[derive(clap::Args)]
-#[group(id = "results")]
-pub struct Settings {}
+const SWEEP_INTERVAL: Duration = Duration::from_secs(5);
 
-pub struct Results {}
+pub struct Results(Arc<Depot>);
 
 impl Results {
     pub async fn new(
-        _settings: &Settings,
-        _db: PgPool,
-        _blobs: Arc<dyn ObjectStore>,
+        settings: &Settings,
+        db: PgPool,
+        blobs: Arc<dyn ObjectStore>,
     ) -> anyhow::Result<Self> {
-        Ok(Self {})
+        let key = store::entries::signing_key(&db, &new_token("ccsign")).await?;
+        Ok(Self(Arc::new(Depot {
+            catalogue: Arc::new(db),
+            blobs: Blobs::new(blobs),
+            signer: Signer::new(&key),
+            settings: *settings,
+        })))
+    }
+
+    pub async fn download(&self, entry: &Entry, request: &HeaderMap) -> anyhow::Result<Response> {
+        wire::download::respond(&self.0, entry, request).await
     }
 }
 
-pub fn routes(_app: &Arc<App>) -> Router<Arc<App>> {
-    Router::new()
+pub fn routes(app: &Arc<App>) -> Router<Arc<App>> {
+    wire::routes(app.results.0.clone(), &app.config.public_url)
 }
 
 /// Lets an accepted attempt in, and adds `retention_days` to its `github` context.
 pub async fn admit(
-    _app: &App,
-    _attempt: AttemptId,
-    _job: &mut Job,
+    app: &App,
+    attempt: AttemptId,
+    job: &mut Job,
 ) -> anyhow::Result<Option<Runtime>> {
-    Ok(None)
+    let origin = store::entries::origin(&app.db, attempt).await?;
+    app.results.0.admit(origin, job).map(Some)
 }
 
-/// The leader's duty: removes what has expired or is over its quota.
-pub async fn expire(_app: &App) -> Infallible {
-    std::future::pending().await
+/// The leader's duty: removes what has expired, was deleted or evicted, or was left unfinished.
+pub async fn expire(app: &App) -> Infallible {
+    loop {
+        if let Err(error) = app.results.0.sweep().await {
+            tracing::warn!("cannot remove old artifacts and caches: {error:#}");
+        }
+        tokio::time::sleep(SWEEP_INTERVAL).await;
+    }
 }
