@@ -64,7 +64,7 @@ impl Host for AgentHost {
             Err(_) => "the server or GitHub does not answer".to_owned(),
         };
         *due = Some(Instant::now() + PAUSE_AFTER_FAILED_RENEWAL);
-        Err(format!("Cannot renew the job's token: {problem}."))
+        Err(format!("{problem}."))
     }
 
     fn results_url(&self) -> Option<String> {

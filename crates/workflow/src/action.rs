@@ -18,6 +18,7 @@ pub const CHECKOUT_INPUTS: &[&str] = &[
     "submodules",
     "show-progress",
     "set-safe-directory",
+    "allow-unsafe-pr-checkout",
 ];
 
 /// The action that a step uses. Its text and serde forms are the value of `uses`.

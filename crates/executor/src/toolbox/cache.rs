@@ -21,6 +21,7 @@ const LOCK_POLL: Duration = Duration::from_millis(20);
 
 const LOCK: &str = "lock";
 const CONTENT: &str = "content";
+const PART: &str = "part-";
 
 #[derive(Clone)]
 pub struct Cache {
@@ -101,24 +102,26 @@ impl Entry {
     /// A folder in which to make the content. It takes the place of any that a crash left.
     pub fn scratch(&self) -> io::Result<TempDir> {
         for found in fs::read_dir(&self.folder)?.flatten() {
-            if found.file_name() != LOCK && found.file_name() != CONTENT {
+            if found.file_name().to_string_lossy().starts_with(PART) {
                 let _ = remove(&found.path());
             }
         }
-        TempDir::with_prefix_in("part-", &self.folder)
+        TempDir::with_prefix_in(PART, &self.folder)
     }
 
-    /// `made` is in a folder from [`Self::scratch`].
+    /// `made` is in a folder from [`Self::scratch`]. It takes the place of any content.
     pub fn fill(&self, made: &Path) -> io::Result<()> {
+        self.clear()?;
         fs::rename(made, self.path())
     }
 
-    /// Removes the content, in one step. It blocks.
-    pub fn clear(&self) -> io::Result<()> {
-        let bin = self.scratch()?;
-        if self.is_filled() {
-            fs::rename(self.path(), bin.path().join(CONTENT))?;
+    /// Moves the content away first, so that a crash leaves no part of it in place.
+    fn clear(&self) -> io::Result<()> {
+        if !self.is_filled() {
+            return Ok(());
         }
+        let bin = TempDir::with_prefix_in(PART, &self.folder)?;
+        fs::rename(self.path(), bin.path().join(CONTENT))?;
         remove(bin.path())
     }
 }

@@ -55,7 +55,7 @@ impl Toolbox {
             version: version.to_owned(),
         };
         let files = self.action_files(supplier, action).await;
-        files.map_err(|cause| format!("Cannot get the action `{repository}@{version}`: {cause}."))
+        files.map_err(|cause| format!("{cause}."))
     }
 
     /// The Node.js for actions that were written for this major version.

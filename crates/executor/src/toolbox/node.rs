@@ -111,7 +111,7 @@ impl Nodes {
                 (Err(cause), Some(node)) => return Ok(node.standing_in(major, &cause)),
                 (Err(cause), None) => {
                     return Err(format!(
-                        "Cannot get Node.js {major}: {cause}. Put version {OLDEST_MAJOR} or later on this machine's PATH."
+                        "{cause}. Put version {OLDEST_MAJOR} or later on this machine's PATH."
                     ));
                 }
             },
@@ -144,7 +144,6 @@ impl Nodes {
             let unpacked = unpack::archive(format, &archive, scratch.path())?;
             // The builds for Linux need a recent glibc.
             Node::at(&unpacked.join(program)).explain("the official build does not run here")?;
-            let _ = crate::slot::remove(&entry.path());
             entry.fill(&unpacked).explain(UNUSABLE_CACHE)?;
             Ok(kept)
         })

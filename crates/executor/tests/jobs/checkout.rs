@@ -84,6 +84,22 @@ impl World {
     fn git(&self, arguments: &str) -> String {
         git(&self.machine.workspace(), arguments)
     }
+
+    fn mirror(&self) -> PathBuf {
+        self.machine.out("mirrors/acme+widget/content")
+    }
+
+    /// How many objects the host sends for a checkout into an empty workspace.
+    async fn objects_sent(&self, with: &str) -> usize {
+        let packs = self.machine.out("packs");
+        let _ = fs::remove_dir_all(self.machine.workspace());
+        fs::write(&packs, "").unwrap();
+        let env = format!("{{GIT_TRACE_PACKFILE: '{}'}}", packs.display());
+        let job = format!("steps: [{{uses: actions/checkout@v4, with: {{{with}}}, env: {env}}}]");
+        self.machine.run(&job).await.passed();
+        // The first pack is the one that goes into the mirror. Its header ends in the count.
+        u32::from_be_bytes(fs::read(packs).unwrap()[8..12].try_into().unwrap()) as usize
+    }
 }
 
 #[tokio::test]
@@ -112,7 +128,7 @@ async fn a_push_is_checked_out_at_its_own_commit() {
     );
     assert_eq!(
         world.git("remote get-url origin"),
-        format!("file://{}", world.origin.display())
+        format!("file://{}", world.origin.with_extension("").display())
     );
     assert_eq!(world.git("tag"), "");
 
@@ -211,10 +227,10 @@ async fn the_token_is_available_to_git_during_the_job_only() {
     let mut world = World::new();
     world.machine.github["server_url"] = "https://git.invalid".into();
     let host = world.machine.out("host").display().to_string();
-    let header = "git config --get-urlmatch http.extraheader https://git.invalid/acme/widget.git";
-    let ran = world
-        .machine
-        .run(&format!(
+    let key = "http.https://git.invalid/.extraheader";
+    let basic = BASE64_STANDARD.encode(format!("x-access-token:{TOKEN}"));
+    for (version, place) in [("v6", "git-credentials-"), ("v7", "git-credentials-")] {
+        let job = format!(
             r#"
         env:
           GIT_CONFIG_COUNT: 1
@@ -222,29 +238,135 @@ async fn the_token_is_available_to_git_during_the_job_only() {
           GIT_CONFIG_VALUE_0: https://git.invalid/
           GIT_ALLOW_PROTOCOL: file
         steps:
-          - uses: actions/checkout@v4
-          - run: {header} | tee "$OUT/header"
-          - {{uses: actions/checkout@v4, with: {{persist-credentials: false}}}}
-          - run: {header} || echo none
-          - uses: actions/checkout@v4
+          - uses: actions/checkout@{version}
+          - run: git config --show-origin --get {key} | tee "$OUT/header"
+          - {{uses: actions/checkout@{version}, with: {{persist-credentials: false}}}}
+          - run: git config --get {key} || echo none
+          - uses: actions/checkout@{version}
     "#
-        ))
-        .await
-        .passed();
-    let basic = BASE64_STANDARD.encode(format!("x-access-token:{TOKEN}"));
-    assert_eq!(
-        fs::read_to_string(world.machine.out("header")).unwrap(),
-        format!("AUTHORIZATION: basic {basic}\n")
+        );
+        let ran = world.machine.run(&job).await.passed();
+        let header = fs::read_to_string(world.machine.out("header")).unwrap();
+        let is_whole = header.ends_with(&format!("\tAUTHORIZATION: basic {basic}\n"));
+        assert!(is_whole && header.contains(place), "{header}");
+        assert!(ran.printed(2).ends_with("AUTHORIZATION: basic ***"));
+        assert_eq!(ran.printed(4), "none");
+        let search = Command::new("grep")
+            .args(["-rq", "-e", &basic, "-e", TOKEN])
+            .args([&world.machine.slot.folder, &world.mirror()])
+            .status();
+        assert_eq!(search.unwrap().code(), Some(1));
+    }
+}
+
+#[tokio::test]
+async fn the_host_sends_each_object_once() {
+    let mut world = World::new();
+    git(&world.origin, "tag -d v1");
+    world.event("refs/heads/main", 2);
+    // A commit, a tree and a blob.
+    assert_eq!(world.objects_sent("").await, 3);
+    assert_eq!(world.objects_sent("").await, 0);
+    fs::write(world.origin.join("added"), "added").unwrap();
+    world.commits[2] = commit(&world.origin, "third");
+    world.event("refs/heads/main", 2);
+    assert_eq!(world.objects_sent("").await, 3);
+
+    assert_ne!(world.objects_sent("fetch-depth: 0").await, 0);
+    assert_eq!(world.objects_sent("").await, 0);
+    assert_eq!(world.state(), "third main 1");
+    assert_eq!(world.objects_sent("fetch-depth: 0").await, 0);
+
+    fs::remove_dir_all(world.mirror()).unwrap();
+    assert_eq!(world.state(), "third main 4");
+    world.git("fsck --full");
+}
+
+#[tokio::test]
+async fn the_mirror_gives_only_what_the_host_would() {
+    let world = World::new();
+    git(&world.origin, "branch gone");
+    world.check_out("fetch-depth: 0").await.passed();
+    git(&world.origin, "branch -D gone");
+    world.check_out("fetch-depth: 0, path: new").await.passed();
+    assert_eq!(world.git("-C new branch -r"), "origin/main");
+
+    // Another repository takes the name.
+    fs::remove_dir_all(&world.origin).unwrap();
+    commit(
+        &create_repository(&world.machine, "widget", "main"),
+        "other",
     );
-    assert_eq!(
-        (ran.printed(2), ran.printed(4)),
-        ("AUTHORIZATION: basic ***", "none")
+    let refused = world.check_out("path: newer").await;
+    assert!(refused.log().contains("not our ref"));
+    refused.failed_with("Cannot fetch from");
+    let kept = git(
+        &world.mirror(),
+        &format!("cat-file -t {}", world.commits[1]),
     );
-    let search = Command::new("grep")
-        .args(["-rq", "-e", &basic, "-e", TOKEN])
-        .arg(&world.machine.slot.folder)
-        .status();
-    assert_eq!(search.unwrap().code(), Some(1));
+    assert_eq!(kept, "commit");
+}
+
+#[tokio::test]
+async fn a_damaged_mirror_heals() {
+    let world = World::new();
+    world.check_out("").await.passed();
+    let blob = world.git("rev-parse HEAD:file");
+    let object = (world.mirror().join("objects").join(&blob[..2])).join(&blob[2..]);
+    fs::remove_file(&object).unwrap();
+    fs::write(&object, "damaged").unwrap();
+    world.check_out("path: new").await.passed();
+    assert_eq!(world.git("-C new show HEAD:file"), "second");
+    git(&world.mirror(), "fsck --full");
+}
+
+#[tokio::test]
+async fn slots_share_the_mirror() {
+    let world = World::new();
+    let mut other = Machine::new();
+    other.github = world.machine.github.clone();
+    other.slot.folder = world.machine.out("other-slot");
+    let job = "steps: [{uses: actions/checkout@v6, with: {fetch-depth: 0}}]";
+    let (one, two) = tokio::join!(world.check_out(""), other.run(job));
+    let logs = one.passed().log() + &two.passed().log();
+    assert_eq!(logs.matches("git init --bare").count(), 1, "{logs}");
+    assert!(!logs.contains("Trying again"), "{logs}");
+    assert_eq!(git(&other.workspace(), "rev-list --count HEAD"), "2");
+    assert_eq!(world.state(), "second main 1");
+}
+
+#[tokio::test]
+async fn a_sparse_checkout_is_not_inherited() {
+    let world = World::new();
+    world.check_out("").await.passed();
+    world.git("sparse-checkout set --no-cone nothing");
+    assert!(!world.machine.workspace().join("file").exists());
+    world.check_out("").await.passed();
+    assert_eq!(world.state(), "second main 1");
+}
+
+#[tokio::test]
+async fn a_trusted_job_gets_a_forks_code_only_by_asking() {
+    let mut world = World::new();
+    let head = world.commits[2].clone();
+    world.machine.github["event_name"] = "pull_request_target".into();
+    world.machine.github["event"] = serde_json::json!({
+        "repository": {"id": 7},
+        "pull_request": {"head": {"sha": head, "repo": {"id": 8, "full_name": "guest/widget"}}},
+    });
+    let by_commit = format!("ref: '{head}'");
+    for with in [
+        &by_commit,
+        "ref: refs/pull/12/head",
+        "repository: Guest/Widget",
+    ] {
+        world.check_out(with).await.failed_with("a fork's code");
+    }
+    world.check_out("").await.passed();
+    let asking = format!("{by_commit}, allow-unsafe-pr-checkout: true");
+    world.check_out(&asking).await.passed();
+    world.machine.github["event"]["pull_request"]["head"]["repo"]["id"] = 7.into();
+    world.check_out(&by_commit).await.passed();
 }
 
 #[tokio::test]
@@ -266,7 +388,6 @@ async fn bad_inputs_fail_by_name() {
         ("ref: absent", "no branch or tag named 'absent'"),
         ("repository: a/b/c", "Invalid repository 'a/b/c'"),
         ("fetch-depth: deep", "`fetch-depth` must be a whole number"),
-        ("lfs: true", "the input `lfs`"),
     ] {
         world.check_out(with).await.failed_with(message);
     }

@@ -6,6 +6,8 @@ use std::time::Duration;
 
 use super::credentials::{self, Credentials};
 use super::inputs::Inputs;
+use super::submodules;
+use crate::GitSource;
 use crate::actions::Invocation;
 use crate::error::{StepError, StepResult};
 use crate::process::Streams;
@@ -16,8 +18,14 @@ const RETRY_PAUSES: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs
 pub struct Git<'a, 'step, 'sink> {
     step: &'a mut Invocation<'step, 'sink>,
     program: PathBuf,
-    inputs: &'a Inputs,
+    pub inputs: &'a Inputs,
     credentials: &'a Credentials,
+}
+
+/// Counts the tries of something that needs the git host.
+#[derive(Default)]
+pub struct Tries {
+    failed: usize,
 }
 
 impl<'a, 'step, 'sink> Git<'a, 'step, 'sink> {
@@ -77,16 +85,26 @@ impl<'a, 'step, 'sink> Git<'a, 'step, 'sink> {
         Ok((code == 0).then(|| String::from_utf8_lossy(printed.trim_ascii_end()).into_owned()))
     }
 
-    /// What a command that needs the git host prints. A failure is repeated in the log, to say why.
-    pub async fn query_remote(&mut self, arguments: &[&str]) -> StepResult<String> {
-        if let Some(printed) = self.query(arguments).await? {
-            return Ok(printed);
+    /// What `ls-remote` prints of the refs that match. A failure is repeated in the log, to say why.
+    pub async fn list_remote(&mut self, options: &[&str], names: &[String]) -> StepResult<String> {
+        let source = match &self.inputs.source {
+            GitSource::Mirrored(_) => self.inputs.fetch_url(),
+            GitSource::Local(repository) => repository.to_string_lossy().into_owned(),
+        };
+        let mut arguments = [&["ls-remote"], options, &["--", &source]].concat();
+        arguments.extend(names.iter().map(String::as_str));
+        let mut tries = Tries::default();
+        loop {
+            if let Some(printed) = self.query(&arguments).await? {
+                return Ok(printed);
+            }
+            let problem = match self.run(&arguments).await {
+                Err(StepError::Stopped) => return Err(StepError::Stopped),
+                Err(StepError::Failed(problem)) => problem,
+                Ok(()) => "It answers only now and then.".to_owned(),
+            };
+            tries.pause_after(problem, self).await?;
         }
-        self.run_with_retries(arguments).await?;
-        Ok(self
-            .query(arguments)
-            .await?
-            .ok_or_else(|| format!("Cannot read {}.", self.inputs.url()))?)
     }
 
     /// The commit that `HEAD` or a full ref leads to.
@@ -100,49 +118,19 @@ impl<'a, 'step, 'sink> Git<'a, 'step, 'sink> {
         .await
     }
 
-    pub async fn fetch(&mut self, refspecs: &[String]) -> StepResult {
-        let depth = match self.inputs.depth {
-            Some(depth) => Some(format!("--depth={depth}")),
-            None => self
-                .inputs
-                .folder
-                .join(".git/shallow")
-                .exists()
-                .then(|| "--unshallow".to_owned()),
-        };
-        let mut arguments = vec!["fetch", "--no-tags", "--prune", "--no-recurse-submodules"];
-        arguments.extend(self.inputs.show_progress.then_some("--progress"));
-        arguments.extend(depth.as_deref());
-        arguments.extend(["--", "origin"]);
-        arguments.extend(refspecs.iter().map(String::as_str));
-        self.run_with_retries(&arguments).await
-    }
-
-    async fn run_with_retries(&mut self, arguments: &[&str]) -> StepResult {
-        let mut pauses = RETRY_PAUSES.into_iter();
-        loop {
-            let problem = match self.run(arguments).await {
-                Err(StepError::Failed(problem)) => problem,
-                done => return done,
-            };
-            let Some(pause) = pauses.next() else {
-                return Err(format!("Cannot fetch from {}: {problem}", self.inputs.url()).into());
-            };
-            self.say(&format!("Trying again in {pause:?}."));
-            self.step
-                .stop
-                .run_until_cancelled(tokio::time::sleep(pause))
-                .await;
-        }
+    pub async fn unless_stopped<T>(&mut self, work: impl Future<Output = T>) -> StepResult<T> {
+        let done = self.step.stop.run_until_cancelled(work).await;
+        done.ok_or(StepError::Stopped)
     }
 
     fn command(&self, arguments: &[&str]) -> Result<Command, String> {
-        let Inputs {
-            folder, server_url, ..
-        } = self.inputs;
+        let folder = &self.inputs.folder;
         let mut command = self.step.command(&self.program, folder)?;
         let mut settings = vec![
             "protocol.version=2".to_owned(),
+            // A mirror must be tidied while it is locked, and not killed with the job.
+            "gc.autoDetach=false".to_owned(),
+            "maintenance.autoDetach=false".to_owned(),
             format!("include.path={}", self.credentials.file.display()),
         ];
         if self.inputs.set_safe_directory {
@@ -152,13 +140,9 @@ impl<'a, 'step, 'sink> Git<'a, 'step, 'sink> {
         if let Ok(certificates) = std::env::var("SSL_CERT_FILE") {
             settings.push(format!("http.sslCAInfo={certificates}"));
         }
-        // The token cannot open a submodule's SSH address, but can open its twin.
-        if let Some(host) = server_url
-            .split(['/', ':'])
-            .nth(3)
-            .filter(|host| !host.is_empty())
-        {
-            settings.push(format!("url.{server_url}/.insteadOf=git@{host}:"));
+        if let Some([key, value]) = self.inputs.ssh_twin() {
+            settings.push(format!("{key}={value}"));
+            command.envs(submodules::TWIN_VARIABLES.into_iter().zip([key, value]));
         }
         command
             .args(settings.iter().flat_map(|setting| ["-c", setting]))
@@ -173,5 +157,21 @@ impl<'a, 'step, 'sink> Git<'a, 'step, 'sink> {
             .env_remove("GIT_WORK_TREE")
             .env_remove("GIT_INDEX_FILE");
         Ok(command)
+    }
+}
+
+impl Tries {
+    pub fn is_last(&self) -> bool {
+        self.failed == RETRY_PAUSES.len()
+    }
+
+    /// Waits for the next try, or fails if there is none.
+    pub async fn pause_after(&mut self, problem: String, git: &mut Git<'_, '_, '_>) -> StepResult {
+        let Some(&pause) = RETRY_PAUSES.get(self.failed) else {
+            return Err(format!("Cannot fetch from {}: {problem}", git.inputs.origin()).into());
+        };
+        self.failed += 1;
+        git.say(&format!("Trying again in {pause:?}."));
+        git.unless_stopped(tokio::time::sleep(pause)).await
     }
 }

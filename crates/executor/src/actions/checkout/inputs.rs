@@ -4,12 +4,14 @@ use std::fs;
 use std::num::NonZeroU32;
 use std::path::{Component, Path, PathBuf};
 
-use crosscheck_expr::{Object, Value};
-use crosscheck_workflow::CHECKOUT_INPUTS;
+use crosscheck_expr::Value;
+use crosscheck_workflow::ActionRef;
 
+use super::forks;
 use super::target::Wanted;
 use crate::error::Explain;
-use crate::slot;
+use crate::job::JobState;
+use crate::{GitSource, slot};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Submodules {
@@ -18,7 +20,18 @@ pub enum Submodules {
     Recursive,
 }
 
+/// How the job's later git commands get the token.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Persistence {
+    None,
+    /// From the repository's own settings.
+    Inline,
+    /// From a file that those include.
+    Included,
+}
+
 pub struct Inputs {
+    pub source: GitSource,
     pub server_url: String,
     pub repository: String,
     pub wanted: Wanted,
@@ -30,27 +43,19 @@ pub struct Inputs {
     pub submodules: Submodules,
     pub clean: bool,
     pub fetch_tags: bool,
-    pub persist_credentials: bool,
+    pub persistence: Persistence,
+    pub allows_fork_code: bool,
     pub set_safe_directory: bool,
     pub show_progress: bool,
 }
 
 impl Inputs {
     pub fn parse(
+        action: &ActionRef,
         with: &[(String, String)],
-        github: &Object,
-        workspace: &Path,
+        job: &JobState,
     ) -> Result<Self, String> {
-        let is_known = |name: &str| {
-            CHECKOUT_INPUTS
-                .iter()
-                .any(|known| known.eq_ignore_ascii_case(name))
-        };
-        if let Some((name, _)) = with.iter().find(|(name, _)| !is_known(name)) {
-            return Err(format!(
-                "The built-in checkout does not support the input `{name}` yet."
-            ));
-        }
+        let (github, workspace) = (&job.contexts.github, &job.folders.workspace);
         let input = |wanted: &str| {
             let (_, value) = with
                 .iter()
@@ -75,6 +80,7 @@ impl Inputs {
             format!("`fetch-depth` must be a whole number, or 0 for all history, not '{depth}'.")
         })?;
         Ok(Self {
+            source: job.host.git_source(&repository),
             server_url: context("server_url").trim_end_matches('/').to_owned(),
             repository,
             wanted,
@@ -88,14 +94,34 @@ impl Inputs {
             },
             clean: flag("clean", true),
             fetch_tags: flag("fetch-tags", false),
-            persist_credentials: flag("persist-credentials", true),
+            persistence: match flag("persist-credentials", true) {
+                true => Persistence::Included,
+                false => Persistence::None,
+            },
+            allows_fork_code: flag(forks::OPT_IN, false),
             set_safe_directory: flag("set-safe-directory", true),
             show_progress: flag("show-progress", false),
         })
     }
 
-    pub fn url(&self) -> String {
-        format!("{}/{}.git", self.server_url, self.repository)
+    /// As the stock action writes it.
+    pub fn origin(&self) -> String {
+        format!("{}/{}", self.server_url, self.repository)
+    }
+
+    pub fn fetch_url(&self) -> String {
+        format!("{}.git", self.origin())
+    }
+
+    /// The key and value of a setting: the token cannot open the host's SSH addresses, but can
+    /// open their twins.
+    pub fn ssh_twin(&self) -> Option<[String; 2]> {
+        let server = &self.server_url;
+        let host = server
+            .split(['/', ':'])
+            .nth(3)
+            .filter(|it| !it.is_empty())?;
+        Some([format!("url.{server}/.insteadOf"), format!("git@{host}:")])
     }
 
     /// Creates the folder, unless a link on the way to it leads out of the workspace.
@@ -122,6 +148,20 @@ impl Inputs {
             "Cannot check out into {}",
             self.folder.display()
         ))
+    }
+}
+
+impl Persistence {
+    /// That of this version of the stock action. A commit id or a branch is taken for the newest.
+    fn of(action: &ActionRef) -> Self {
+        let major = match action {
+            ActionRef::Remote { version, .. } => version.split('.').next(),
+            _ => None,
+        };
+        match major {
+            Some("v1" | "v2" | "v3" | "v4" | "v5") => Self::Inline,
+            _ => Self::Included,
+        }
     }
 }
 

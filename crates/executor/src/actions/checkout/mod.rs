@@ -2,31 +2,47 @@
 //! leaves, since scripts rely on them.
 
 mod credentials;
+mod fetch;
+mod forks;
 mod git;
 mod inputs;
+mod mirror;
 mod reuse;
+mod submodules;
 mod target;
 
 use std::fs;
 
-use crosscheck_workflow::{ActionRef, Template};
+use crosscheck_workflow::{ActionRef, CHECKOUT_INPUTS, Key, Template};
 
 use super::Invocation;
 use crate::error::{Explain, StepResult};
 use credentials::Credentials;
+pub use credentials::{remove_credentials, renew_credentials};
 use git::Git;
-use inputs::{Inputs, Submodules};
-use target::{Ref, Target, Wanted};
+use inputs::{Inputs, Persistence};
+use target::{Ref, Refspec, Target, Wanted};
+
+/// Whether this module stands in for the action. For an input that it lacks, the real one runs.
+pub fn serves(action: &ActionRef, with: &Template) -> bool {
+    let is_known = |(key, _): &(Key, Template)| match key {
+        Key::Text(text) => text.as_literal().is_some_and(|name| {
+            (CHECKOUT_INPUTS.iter()).any(|known| known.eq_ignore_ascii_case(name))
+        }),
+        Key::Insert => false,
+    };
+    action.is_checkout()
+        && match with {
+            Template::Mapping(inputs) => inputs.iter().all(is_known),
+            other => other.is_null(),
+        }
+}
 
 pub async fn run(action: &ActionRef, with: &Template, mut step: Invocation<'_, '_>) -> StepResult {
     let with = with
         .variables(step.scope)
         .explain("Cannot evaluate `with`")?;
-    let inputs = Inputs::parse(
-        &with,
-        &step.state.contexts.github,
-        &step.state.folders.workspace,
-    )?;
+    let inputs = Inputs::parse(action, &with, step.state)?;
     step.log.add_secret(&inputs.token);
     step.log.line(format_args!("##[group]Run {action}"));
     if !with.is_empty() {
@@ -37,11 +53,14 @@ pub async fn run(action: &ActionRef, with: &Template, mut step: Invocation<'_, '
     }
     step.end_header();
 
+    if !inputs.allows_fork_code {
+        forks::check(&inputs, &step.state.contexts.github)?;
+    }
     inputs.create_folder(&step.state.folders.workspace)?;
-    let credentials = Credentials::write(&inputs, &step.state.folders.temp, step.log)?;
+    let credentials = Credentials::write(&inputs, &step.state.folders, step.log)?;
     let mut git = Git::new(&mut step, &inputs, &credentials)?;
     let checked_out = check_out(&mut git, &inputs, &credentials).await;
-    if !inputs.persist_credentials {
+    if inputs.persistence == Persistence::None {
         fs::remove_file(&credentials.file).explain("Cannot remove the credentials")?;
     }
     let (git_ref, commit) = checked_out?;
@@ -60,7 +79,8 @@ async fn check_out(
     if !reuse::prepare(git, inputs).await? {
         git.run(&["-c", "init.defaultBranch=master", "init", "--quiet"])
             .await?;
-        git.run(&["remote", "add", "origin", &inputs.url()]).await?;
+        git.run(&["remote", "add", "origin", &inputs.origin()])
+            .await?;
         git.run(&["config", "--local", "gc.auto", "0"]).await?;
     }
     let target = match &inputs.wanted {
@@ -69,14 +89,10 @@ async fn check_out(
         Wanted::DefaultBranch => default_branch(git).await?,
     };
     reuse::remove_conflicting_refs(git, &target).await?;
-    fetch(git, inputs, &target).await?;
+    fetch_target(git, inputs, &target).await?;
     switch_to(git, &target).await?;
-    if inputs.persist_credentials {
-        credentials.persist(git, inputs).await?;
-    }
-    if inputs.submodules != Submodules::None {
-        update_submodules(git, inputs).await?;
-    }
+    credentials.persist(git).await?;
+    submodules::update(git).await?;
     let commit = git.resolve("HEAD").await?;
     let git_ref = match &inputs.wanted {
         Wanted::BranchOrTag(name) => name.clone(),
@@ -90,16 +106,8 @@ async fn check_out(
 
 async fn branch_or_tag(git: &mut Git<'_, '_, '_>, name: &str) -> StepResult<Target> {
     let (branch, tag) = (Ref::Branch(name.to_owned()), Ref::Tag(name.to_owned()));
-    let listing = git
-        .query_remote(&[
-            "ls-remote",
-            "--heads",
-            "--tags",
-            "origin",
-            &branch.name(),
-            &tag.name(),
-        ])
-        .await?;
+    let names = [branch.name(), tag.name()];
+    let listing = git.list_remote(&["--heads", "--tags"], &names).await?;
     let listed: Vec<&str> = listing.split(['\t', '\n']).collect();
     let found = [branch, tag]
         .into_iter()
@@ -110,9 +118,7 @@ async fn branch_or_tag(git: &mut Git<'_, '_, '_>, name: &str) -> StepResult<Targ
 }
 
 async fn default_branch(git: &mut Git<'_, '_, '_>) -> StepResult<Target> {
-    let listing = git
-        .query_remote(&["ls-remote", "--symref", "origin", "HEAD"])
-        .await?;
+    let listing = git.list_remote(&["--symref"], &["HEAD".to_owned()]).await?;
     let name = listing
         .lines()
         .find_map(|line| line.strip_prefix("ref: ")?.strip_suffix("\tHEAD"));
@@ -120,16 +126,16 @@ async fn default_branch(git: &mut Git<'_, '_, '_>) -> StepResult<Target> {
     Ok(Target::Tip(Ref::parse(name)?))
 }
 
-async fn fetch(git: &mut Git<'_, '_, '_>, inputs: &Inputs, target: &Target) -> StepResult {
+async fn fetch_target(git: &mut Git<'_, '_, '_>, inputs: &Inputs, target: &Target) -> StepResult {
     let all_history = inputs.depth.is_none();
-    git.fetch(&target.refspecs(all_history, all_history || inputs.fetch_tags))
-        .await?;
+    let refspecs = target.refspecs(all_history, all_history || inputs.fetch_tags);
+    fetch::refs(git, &refspecs).await?;
 
     // A branch or tag that was fetched by name may have moved since the event.
     if let Target::Pinned(git_ref, commit) = target {
         let local = git_ref.local_name();
         if git.resolve(&local).await?.as_ref() != Some(commit) {
-            git.fetch(&[format!("+{commit}:{local}")]).await?;
+            fetch::refs(git, &[Refspec::new(commit, local)]).await?;
         }
     }
     Ok(())
@@ -150,38 +156,4 @@ async fn switch_to(git: &mut Git<'_, '_, '_>, target: &Target) -> StepResult {
                 .await
         }
     }
-}
-
-async fn update_submodules(git: &mut Git<'_, '_, '_>, inputs: &Inputs) -> StepResult {
-    let recursive = (inputs.submodules == Submodules::Recursive).then_some("--recursive");
-    let depth = inputs.depth.map(|depth| format!("--depth={depth}"));
-    let settings = match inputs.persist_credentials {
-        true => format!(
-            "git config --local gc.auto 0 && git config --local include.path \"${}\"",
-            credentials::FILE_VARIABLE
-        ),
-        false => "git config --local gc.auto 0".to_owned(),
-    };
-    for (command, last) in [
-        (&["submodule", "sync"][..], None),
-        (
-            &["submodule", "update", "--init", "--force"],
-            depth.as_deref(),
-        ),
-        (&["submodule", "foreach"], Some(settings.as_str())),
-    ] {
-        let arguments: Vec<&str> = command
-            .iter()
-            .copied()
-            .chain(recursive)
-            .chain(last)
-            .collect();
-        git.run(&arguments).await?;
-    }
-    Ok(())
-}
-
-/// Whether this module stands in for the action.
-pub fn serves(action: &ActionRef, _with: &Template) -> bool {
-    action.is_checkout()
 }

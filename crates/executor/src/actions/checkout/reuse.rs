@@ -17,7 +17,7 @@ pub async fn prepare(git: &mut Git<'_, '_, '_>, inputs: &Inputs) -> StepResult<b
         }
         false => None,
     };
-    if origin == Some(inputs.url()) {
+    if origin == Some(inputs.origin()) {
         match tidy(git, inputs).await {
             Err(StepError::Failed(_)) => {
                 git.say("The repository that was here is unusable, and is made anew.")
@@ -40,6 +40,12 @@ async fn tidy(git: &mut Git<'_, '_, '_>, inputs: &Inputs) -> StepResult {
     // A git that was killed leaves these behind.
     for lock in [".git/index.lock", ".git/shallow.lock"] {
         slot::remove(&inputs.folder.join(lock)).explain("Cannot remove a lock")?;
+    }
+    // The real action may have made the last checkout here.
+    let sparse = inputs.folder.join(".git/info/sparse-checkout");
+    if sparse.exists() {
+        git.run(&["sparse-checkout", "disable"]).await?;
+        slot::remove(&sparse).explain("Cannot end the sparse checkout")?;
     }
     if inputs.clean {
         git.run(&["clean", "-ffdxq"]).await?;

@@ -1,7 +1,8 @@
 //! What to check out, and the refspecs that fetch it.
 
-const ALL_BRANCHES: &str = "+refs/heads/*:refs/remotes/origin/*";
-const ALL_TAGS: &str = "+refs/tags/*:refs/tags/*";
+use std::fmt;
+
+use crate::toolbox::is_commit;
 
 /// What the inputs ask for. Only the git host can say what the last two mean.
 pub enum Wanted {
@@ -27,6 +28,12 @@ pub enum Ref {
     Pull(String),
     /// Any other name that starts with `refs/`, whole.
     Other(String),
+}
+
+pub struct Refspec {
+    /// A ref, a commit, or a pattern that ends in `*`.
+    pub from: String,
+    pub to: Option<String>,
 }
 
 impl Wanted {
@@ -62,27 +69,25 @@ impl Target {
     }
 
     /// Git refuses two refspecs that lead to one local ref, so a pattern stands for what it covers.
-    pub fn refspecs(&self, all_branches: bool, all_tags: bool) -> Vec<String> {
+    pub fn refspecs(&self, all_branches: bool, all_tags: bool) -> Vec<Refspec> {
         let own = match self {
-            Self::Commit(commit) => Some(commit.clone()),
+            Self::Commit(commit) => Some(Refspec {
+                from: commit.clone(),
+                to: None,
+            }),
             Self::Tip(Ref::Branch(_)) | Self::Pinned(Ref::Branch(_), _) if all_branches => None,
             Self::Tip(Ref::Tag(_)) | Self::Pinned(Ref::Tag(_), _) if all_tags => None,
             // Fetching a tag by its commit would lose its annotation.
             Self::Tip(git_ref) | Self::Pinned(git_ref @ Ref::Tag(_), _) => {
-                Some(format!("+{}:{}", git_ref.name(), git_ref.local_name()))
+                Some(Refspec::new(git_ref.name(), git_ref.local_name()))
             }
-            Self::Pinned(git_ref, commit) => Some(format!("+{commit}:{}", git_ref.local_name())),
+            Self::Pinned(git_ref, commit) => Some(Refspec::new(commit, git_ref.local_name())),
         };
         let patterns = [
-            all_branches.then_some(ALL_BRANCHES),
-            all_tags.then_some(ALL_TAGS),
+            all_branches.then(|| Refspec::new("refs/heads/*", "refs/remotes/origin/*")),
+            all_tags.then(|| Refspec::new("refs/tags/*", "refs/tags/*")),
         ];
-        patterns
-            .into_iter()
-            .flatten()
-            .map(str::to_owned)
-            .chain(own)
-            .collect()
+        patterns.into_iter().flatten().chain(own).collect()
     }
 }
 
@@ -132,6 +137,20 @@ impl Ref {
     }
 }
 
-fn is_commit(name: &str) -> bool {
-    matches!(name.len(), 40 | 64) && name.bytes().all(|byte| byte.is_ascii_hexdigit())
+impl Refspec {
+    pub fn new(from: impl Into<String>, to: impl Into<String>) -> Self {
+        Self {
+            from: from.into(),
+            to: Some(to.into()),
+        }
+    }
+}
+
+impl fmt::Display for Refspec {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.to {
+            Some(to) => write!(f, "+{}:{to}", self.from),
+            None => f.write_str(&self.from),
+        }
+    }
 }
