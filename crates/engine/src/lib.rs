@@ -1,7 +1,7 @@
 //! A run's state machine.
 //!
-//! A [`Run`] holds one [`Job`] for each matrix cell that has been reached, and nothing else about
-//! its progress. [`Run::advance`] walks the workflow from the top, derives from those jobs what
+//! A [`Run`] holds one [`Job`] for each matrix cell that has been reached, and its turns in
+//! [`concurrency`] groups. [`Run::advance`] walks the workflow from the top, derives from those jobs what
 //! each `needs`, `if` and call now says, and moves every job that can move. The walk is
 //! deterministic, so repeating it changes nothing, and a run can be put down and picked up at any
 //! point.
@@ -10,6 +10,8 @@
 //! [`Run::rerun`]), advances it, and carries out the [`Effects`]. A queued job always ends through
 //! [`Run::finished`], even when it was stopped: only the caller knows if a machine took it first.
 
+mod access;
+pub mod concurrency;
 mod job;
 mod key;
 mod outcome;
@@ -19,6 +21,7 @@ mod rerun;
 mod run;
 mod walk;
 
+pub use access::{Access, Stored, Work};
 pub use job::Job;
 pub use key::JobKey;
 pub use plan::Plan;

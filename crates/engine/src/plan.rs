@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use crosscheck_expr::Object;
-use crosscheck_workflow::Resolved;
+use crosscheck_expr::{Object, Value};
+use crosscheck_workflow::{Resolved, Workflow, is_workflow_path};
 
 pub struct Plan {
     pub workflow: Resolved,
@@ -15,4 +15,64 @@ pub struct Plan {
     pub inputs: Object,
     /// Those of the organisation and the repository. An environment's join a job as it starts.
     pub vars: Object,
+}
+
+/// Where a workflow's file is.
+struct Location {
+    repository: String,
+    path: String,
+    git_ref: String,
+}
+
+impl Plan {
+    /// What the `job` context says of the file that defines the job.
+    pub(crate) fn job_context(&self, workflow: &Workflow) -> Object {
+        let Location {
+            repository,
+            path,
+            git_ref,
+        } = self.locate(workflow);
+        let commit = self.commits.get(&format!("{repository}@{git_ref}"));
+        let commit = commit.filter(|_| path != workflow.path).cloned();
+        Object::from_iter([
+            ("workflow_ref", format!("{repository}/{path}@{git_ref}")),
+            (
+                "workflow_sha",
+                commit.unwrap_or_else(|| self.github_text("workflow_sha")),
+            ),
+            ("workflow_repository", repository),
+            ("workflow_file_path", path),
+        ])
+    }
+
+    /// Whether the workflow belongs to another owner than the run's repository.
+    pub(crate) fn is_foreign(&self, workflow: &Workflow) -> bool {
+        let owner = |repository: String| repository.split('/').next().map(str::to_lowercase);
+        owner(self.locate(workflow).repository) != owner(self.github_text("repository"))
+    }
+
+    fn locate(&self, workflow: &Workflow) -> Location {
+        let remote = || {
+            let (file, git_ref) = workflow.path.split_once('@')?;
+            let (slash, _) = file.match_indices('/').nth(1)?;
+            let (repository, path) = (&file[..slash], &file[slash + 1..]);
+            is_workflow_path(path).then(|| Location {
+                repository: repository.to_owned(),
+                path: path.to_owned(),
+                git_ref: git_ref.to_owned(),
+            })
+        };
+        remote().unwrap_or_else(|| Location {
+            repository: self.github_text("repository"),
+            path: workflow.path.clone(),
+            git_ref: self.github_text("ref"),
+        })
+    }
+
+    fn github_text(&self, property: &str) -> String {
+        self.github
+            .get(property)
+            .map(Value::to_string)
+            .unwrap_or_default()
+    }
 }

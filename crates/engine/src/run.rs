@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crosscheck_protocol::{self as protocol, Conclusion, JobResult, Status};
+use crosscheck_protocol::{Conclusion, JobResult, Status};
 
+use crate::concurrency::{Requests, Seat, Turn};
 use crate::outcome::Verdict;
-use crate::{Job, JobKey, Plan, Time, walk};
+use crate::{Job, JobKey, Plan, Time, Work, walk};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Progress {
@@ -41,8 +42,9 @@ impl Progress {
 pub struct Effects {
     /// Jobs that are new or differ, in the order in which they were reached.
     pub changed: Vec<JobKey>,
-    pub queue: Vec<(JobKey, protocol::Job)>,
+    pub queue: Vec<(JobKey, Work)>,
     pub stop: Vec<JobKey>,
+    pub turns: Requests,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -61,6 +63,7 @@ pub enum Refusal {
 pub struct Run {
     pub(crate) progress: Progress,
     jobs: BTreeMap<JobKey, Job>,
+    pub(crate) turns: BTreeMap<Seat, Turn>,
     pub(crate) effects: Effects,
 }
 
@@ -69,6 +72,7 @@ impl Run {
         Self {
             progress,
             jobs,
+            turns: BTreeMap::new(),
             effects: Effects::default(),
         }
     }
@@ -79,6 +83,16 @@ impl Run {
 
     pub fn jobs(&self) -> &BTreeMap<JobKey, Job> {
         &self.jobs
+    }
+
+    /// The answer to a request for a turn, or a later change to it.
+    pub fn set_turn(&mut self, seat: Seat, turn: Turn) {
+        if seat == Seat::Workflow(JobKey::default())
+            && matches!(turn, Turn::Evicted | Turn::Dropped)
+        {
+            self.progress.cancel_requested = true;
+        }
+        self.turns.insert(seat, turn);
     }
 
     /// A machine took the job's latest attempt.

@@ -15,8 +15,8 @@ pub struct Job {
     /// The labels that it asked for.
     pub labels: Labels,
     pub timeout_seconds: u64,
-    /// The contexts that the server knows: `github`, `needs`, `strategy`, `matrix`, `inputs` and
-    /// `vars`. The executor adds the rest, and what `github` says of the machine and the step.
+    /// The contexts that the server knows: `github`, `needs`, `strategy`, `matrix`, `inputs`,
+    /// `vars` and part of `job`. The executor adds the rest, and what `github` says of the machine and the step.
     pub contexts: Object,
     /// Names under `secrets` that a calling workflow gave the job's own token.
     #[serde(default)]

@@ -1,6 +1,5 @@
 //! Calls from a job to another workflow, and what a callable workflow declares.
 
-use std::collections::HashSet;
 use std::fmt;
 use std::str::FromStr;
 
@@ -11,7 +10,7 @@ use crate::budget::{Budget, MAX_EXPANDED_BYTES};
 use crate::diagnostic::{Report, Site, closest, did_you_mean};
 use crate::setting::{Setting, expected, string};
 use crate::yaml::Node;
-use crate::{ActionRef, Diagnostic, Template, Workflow, is_workflow_path};
+use crate::{ActionRef, Diagnostic, Passing, Template, Workflow, is_workflow_path};
 
 /// Of inputs, of secrets and of outputs, each of which is work for every call.
 const MAX_DECLARATIONS: usize = 1000;
@@ -105,37 +104,14 @@ impl Call {
         })
     }
 
-    /// Whether the call has `secrets: inherit`.
-    pub fn inherits_secrets(&self) -> bool {
-        self.secrets.is_none()
-    }
-
-    /// The names under which the callee is passed the job's own token as a secret.
-    pub fn token_aliases(&self) -> Vec<String> {
-        self.token_aliases_given(&[])
-    }
-
-    /// As [`Self::token_aliases`], in a workflow that itself has the token under the names `known`.
-    pub fn token_aliases_given(&self, known: &[String]) -> Vec<String> {
-        let Some(secrets) = &self.secrets else {
-            return known.to_vec();
+    /// What the callee gets as `secrets`. `None` stands for all that the caller has.
+    pub fn passing(&self, scope: &Scope) -> Option<Passing> {
+        let text = |secret: &Setting| match &secret.template {
+            Template::Text(text) => Some((secret.key.clone(), text.clone())),
+            _ => None,
         };
-        let mut spellings =
-            HashSet::from(["github.token".to_owned(), "secrets.github_token".to_owned()]);
-        spellings.extend(
-            known
-                .iter()
-                .map(|name| format!("secrets.{}", name.to_lowercase())),
-        );
-        let is_token = |secret: &&Setting| {
-            lone_expression(&secret.template)
-                .is_some_and(|source| spellings.contains(&source.to_lowercase()))
-        };
-        secrets
-            .values()
-            .filter(is_token)
-            .map(|secret| secret.key.clone())
-            .collect()
+        let secrets = self.secrets.as_ref()?.values().filter_map(text);
+        Some(Passing::new(secrets.collect(), scope))
     }
 
     /// Reports where the call and the callee's declarations disagree.
@@ -263,19 +239,6 @@ fn named<T>(parent: &Node, key: &str, read: impl Fn(&str, &Node) -> T) -> Named<
     entries
         .map(|entry| (entry.key.to_lowercase(), read(entry.key, entry.value)))
         .collect()
-}
-
-/// What stands between the braces of a value that begins with `${{` and ends with `}}`.
-fn lone_expression(template: &Template) -> Option<&str> {
-    let Template::Text(text) = template else {
-        return None;
-    };
-    Some(
-        text.source()
-            .strip_prefix("${{")?
-            .strip_suffix("}}")?
-            .trim(),
-    )
 }
 
 impl FromStr for CallTarget {

@@ -7,7 +7,7 @@ use crosscheck_expr::{Condition, Expression, Scope, Text, Value};
 use crate::diagnostic::{Site, shorten};
 use crate::permissions::Permissions;
 use crate::setting::{Setting, optional_boolean, optional_limit, string};
-use crate::{Call, Cell, Diagnostic, Expansion, Position, Procedure};
+use crate::{Call, Cell, Concurrency, Diagnostic, Expansion, Position, Procedure, SecretsRead};
 
 const DEFAULT_TIMEOUT_MINUTES: f64 = 360.0;
 /// GitHub ends a self-hosted job after five days, whatever it asks for.
@@ -30,31 +30,22 @@ pub struct Job {
     pub body: Body,
     /// What the job or its workflow uses and Crosscheck lacks. Such a job must not run.
     pub unsupported: Vec<Unsupported>,
-    /// Its references to secrets other than `GITHUB_TOKEN`, the workflow's `env` included.
-    pub secrets_used: Vec<SecretUse>,
+    /// The workflow's `env` included.
+    pub secrets_read: SecretsRead,
+    /// The job's own, or else the workflow's.
+    pub permissions: Option<Permissions>,
     pub(crate) name_site: Site,
     pub(crate) strategy: Setting,
     pub(crate) continue_on_error: Setting,
-    /// The job's own, or else the workflow's.
-    pub(crate) permissions: Option<Permissions>,
+    pub(crate) concurrency: Option<Setting>,
 }
 
 /// Something that is valid on GitHub and that Crosscheck cannot do.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Unsupported {
-    /// A noun phrase, such as "the action `actions/cache@v4`".
+    /// A noun phrase, such as "a runner `group`".
     pub feature: String,
     pub position: Position,
-}
-
-/// A reference to the `secrets` context.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct SecretUse {
-    /// A noun phrase, such as "`secrets.NPM_TOKEN`".
-    pub feature: String,
-    pub position: Position,
-    /// `None` when the name is computed, or the whole context is read.
-    pub name: Option<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -69,6 +60,7 @@ pub struct StepsJob {
     pub procedure: Procedure,
     pub(crate) runs_on: Setting,
     pub(crate) timeout_minutes: Setting,
+    pub(crate) environment: Setting,
 }
 
 impl Job {
@@ -116,6 +108,14 @@ impl Job {
             .unwrap_or(false))
     }
 
+    pub fn concurrency(&self, scope: &Scope) -> Result<Option<Concurrency>, Diagnostic> {
+        (self
+            .concurrency
+            .as_ref()
+            .map(|it| it.get(scope, Concurrency::new)))
+        .transpose()
+    }
+
     fn name_reads_cell(&self) -> bool {
         (self
             .name
@@ -130,6 +130,12 @@ impl StepsJob {
     /// The labels that an agent must have: at least one.
     pub fn runs_on(&self, scope: &Scope) -> Result<Vec<String>, Diagnostic> {
         self.runs_on.get(scope, labels)
+    }
+
+    /// The name of its `environment`. An empty one is none.
+    pub fn environment(&self, scope: &Scope) -> Result<Option<String>, Diagnostic> {
+        let name = |value: &Value| string(value.get("name").unwrap_or(value));
+        Ok(Some(self.environment.get(scope, name)?).filter(|name| !name.is_empty()))
     }
 
     pub fn timeout(&self, scope: &Scope) -> Result<Duration, Diagnostic> {

@@ -1,5 +1,7 @@
 //! What a job's token may do.
 
+use serde::{Deserialize, Serialize};
+
 use crate::yaml::Node;
 
 const ANY: &[&str] = &["none", "read", "write"];
@@ -32,10 +34,17 @@ pub(crate) const SCOPES: [(&str, &[&str]); 20] = [
 
 /// For each of [`SCOPES`], an index into its levels. The default permits nothing.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Permissions([u8; SCOPES.len()]);
+pub struct Permissions([u8; SCOPES.len()]);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Level {
+    Read,
+    Write,
+}
 
 impl Permissions {
-    pub fn read(node: &Node) -> Self {
+    pub(crate) fn read(node: &Node) -> Self {
         Self::from_levels(|scope, levels| match node.literal() {
             Some("write-all") => levels.last().copied(),
             Some(_) => Some("read"),
@@ -43,9 +52,24 @@ impl Permissions {
         })
     }
 
-    /// What every job's token gets.
-    pub fn granted() -> Self {
-        Self::from_levels(|scope, _| (scope == "contents").then_some("read"))
+    /// What a job gets when no `permissions` apply to it: GitHub's restricted default.
+    pub fn when_unset() -> Self {
+        Self::from_levels(|scope, _| matches!(scope, "contents" | "packages").then_some("read"))
+    }
+
+    pub fn read_all() -> Self {
+        Self::from_levels(|_, _| Some("read"))
+    }
+
+    /// The scopes that are not `none`.
+    pub fn levels(self) -> impl Iterator<Item = (&'static str, Level)> {
+        (SCOPES.iter().zip(self.0)).filter_map(|((scope, levels), index)| {
+            match levels[usize::from(index)] {
+                "read" => Some((*scope, Level::Read)),
+                "write" => Some((*scope, Level::Write)),
+                _ => None,
+            }
+        })
     }
 
     fn from_levels<'a>(level_of: impl Fn(&str, &[&'static str]) -> Option<&'a str>) -> Self {

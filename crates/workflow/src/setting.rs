@@ -37,6 +37,10 @@ impl Setting {
         }
     }
 
+    pub fn if_given(parent: &Node, key: &str, report: &Report) -> Option<Self> {
+        Some(Self::new(key, parent.get(key)?, report))
+    }
+
     /// Evaluates the setting, and reads the result with `convert`.
     pub fn get<T>(
         &self,

@@ -8,7 +8,7 @@ use crate::budget::{Budget, MAX_EXPANDED_BYTES};
 use crate::call::Interface;
 use crate::permissions::Permissions;
 use crate::setting::{Setting, string};
-use crate::{Diagnostic, Invalid, Job, Triggers, read, schema, yaml};
+use crate::{Concurrency, Diagnostic, Invalid, Job, Triggers, read, schema, yaml};
 
 /// Where a repository keeps workflows.
 pub const FOLDERS: [&str; 2] = [".github/workflows", ".crosscheck/workflows"];
@@ -34,6 +34,7 @@ pub struct Workflow {
     /// `None` unless the workflow can be called.
     pub(crate) interface: Option<Interface>,
     pub(crate) permissions: Option<Permissions>,
+    pub(crate) concurrency: Option<Setting>,
 }
 
 impl Workflow {
@@ -65,6 +66,14 @@ impl Workflow {
         self.jobs.retain(|job| kept.contains(&job.id));
         let ids = self.jobs.iter().map(|job| job.id.to_ascii_lowercase());
         self.job_index = ids.zip(0..).collect();
+    }
+
+    pub fn concurrency(&self, scope: &Scope) -> Result<Option<Concurrency>, Diagnostic> {
+        (self
+            .concurrency
+            .as_ref()
+            .map(|it| it.get(scope, Concurrency::new)))
+        .transpose()
     }
 
     /// The outputs that this workflow gives its caller. `scope` has `jobs`, `inputs` and `github`.

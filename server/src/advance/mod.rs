@@ -3,6 +3,7 @@
 
 mod plan;
 mod save;
+mod turns;
 
 use std::collections::{BTreeMap, HashMap};
 use std::convert::Infallible;
@@ -73,6 +74,10 @@ pub async fn advance(app: &App, id: RunId, command: Option<Command>) -> Result<(
     }
 
     let mut run = Run::new(locked.progress.clone(), jobs);
+    let taken = store::turns::of_run(&mut *tx, id).await?;
+    taken
+        .iter()
+        .for_each(|it| run.set_turn(it.seat.clone(), it.turn));
     for (event, at) in events {
         // An attempt that is not its job's latest has nothing more to say.
         match event {
@@ -91,14 +96,18 @@ pub async fn advance(app: &App, id: RunId, command: Option<Command>) -> Result<(
         Some(Command::Rerun(which)) => run.rerun(&plan, &which, now)?,
         None => {}
     }
-    let effects = run.advance(&plan, now);
+    let mut effects = run.advance(&plan, now);
+    let requests = std::mem::take(&mut effects.turns);
 
     let saving = Saving {
         id,
         before: &locked,
         run: &run,
     };
-    let topics = saving.apply(&mut tx, effects).await?;
+    let mut topics = saving.apply(&mut tx, effects).await?;
+    if turns::arbitrate(&mut tx, (id, &locked), &taken, &requests).await? {
+        topics.insert(Topic::Runs);
+    }
     tx.commit().await?;
     topics.into_iter().for_each(|topic| app.wakeups.wake(topic));
     if let Some(conclusion) = run.progress().conclusion

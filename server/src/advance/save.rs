@@ -2,8 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crosscheck_engine::{Effects, Job, JobKey, Run};
-use crosscheck_protocol::{self as protocol, AttemptId, Conclusion, JobResult, Labels};
+use crosscheck_engine::{Effects, Job, JobKey, Run, Work};
+use crosscheck_protocol::{AttemptId, Conclusion, JobResult, Labels};
 use sqlx::PgConnection;
 
 use crate::ids::{JobId, RunId};
@@ -21,13 +21,13 @@ impl Saving<'_> {
     /// Returns whom to wake after the commit.
     pub async fn apply(&self, tx: &mut PgConnection, effects: Effects) -> Result<HashSet<Topic>> {
         let mut topics = HashSet::new();
-        let mut to_queue: HashMap<JobKey, protocol::Job> = effects.queue.into_iter().collect();
+        let mut to_queue: HashMap<JobKey, Work> = effects.queue.into_iter().collect();
         let to_stop: HashSet<JobKey> = effects.stop.into_iter().collect();
         let mut stopping = Vec::new();
         for key in &effects.changed {
             let job = &self.run.jobs()[key];
             let work = to_queue.remove(key);
-            let labels = work.as_ref().map(|work| &work.labels);
+            let labels = work.as_ref().map(|work| &work.job.labels);
             let (job_id, attempt) = store::jobs::save(tx, self.id, key, job, labels).await?;
             self.want_check(tx, job_id, attempt, job, labels).await?;
             topics.insert(Topic::Checks);
@@ -91,7 +91,7 @@ impl Saving<'_> {
 }
 
 /// The payload is stored once, with its delivery, and joins the job again when an agent takes it.
-fn without_event(mut work: protocol::Job) -> protocol::Job {
-    (work.contexts).edit("github", |github| drop(github.remove("event")));
+fn without_event(mut work: Work) -> Work {
+    (work.job.contexts).edit("github", |github| drop(github.remove("event")));
     work
 }

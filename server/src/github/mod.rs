@@ -18,6 +18,7 @@ use parking_lot::Mutex;
 use secrecy::SecretString;
 use serde::Deserialize;
 use serde_json::json;
+use tokio::sync::OnceCell;
 
 pub use self::checks::{CheckAddress, CheckConclusion, CheckOutput, CheckState, CheckStatus};
 use self::client::Client;
@@ -31,6 +32,7 @@ const REQUEST_TIMEOUT: Duration = Duration::from_secs(20);
 pub struct GitHub {
     app_id: u64,
     app: Client,
+    bot_login: OnceCell<String>,
     /// Each client caches its installation's token, and a clone would not share it.
     installations: Mutex<HashMap<InstallationId, Arc<Client>>>,
 }
@@ -66,6 +68,7 @@ impl GitHub {
         Ok(Self {
             app_id,
             app: Client::new(builder.app(app_id.into(), key).build_with_reqwest(http)?),
+            bot_login: OnceCell::new(),
             installations: Mutex::default(),
         })
     }
@@ -78,6 +81,24 @@ impl GitHub {
         let client = Arc::new(self.app.for_installation(id)?);
         clients.insert(id, client.clone());
         Ok(client)
+    }
+
+    /// The `sender` of events that the App's tokens cause.
+    pub async fn bot_login(&self) -> Result<&str, Error> {
+        #[derive(Deserialize)]
+        struct Reply {
+            slug: String,
+        }
+        let ask = async || {
+            Ok(format!(
+                "{}[bot]",
+                self.app.get::<Reply>("/app").await?.slug
+            ))
+        };
+        self.bot_login
+            .get_or_try_init(ask)
+            .await
+            .map(String::as_str)
     }
 
     /// The cached token, with all of the App's permissions. It must never leave the server.

@@ -12,6 +12,7 @@ use crate::resource::Time;
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Event {
     Created,
+    TurnChanged,
     Started {
         attempt: AttemptId,
     },

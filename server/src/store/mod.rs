@@ -23,6 +23,7 @@ pub mod runs;
 pub mod schedules;
 pub mod service;
 pub mod steps;
+pub mod turns;
 
 use serde::Serialize;
 pub use sqlx::Result;

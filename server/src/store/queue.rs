@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use crosscheck_protocol::{self as protocol, AgentId, AttemptId, LeaseToken};
+use crosscheck_engine::Work;
+use crosscheck_protocol::{AgentId, AttemptId, LeaseToken};
 use crosscheck_scheduler::{Placement, Waiting};
 use sqlx::{PgConnection, PgExecutor};
 
@@ -13,14 +14,16 @@ pub async fn push(
     tx: &mut PgConnection,
     run: RunId,
     attempt: AttemptId,
-    job: &protocol::Job,
+    Work { job, access }: &Work,
 ) -> Result<()> {
     sqlx::query!(
-        "insert into queue (attempt_id, run_id, labels, job) values ($1, $2, $3, $4::text::json)",
+        "insert into queue (attempt_id, run_id, labels, job, access)
+         values ($1, $2, $3, $4::text::json, $5::text::json)",
         attempt.0,
         run.0,
         &job.labels.iter().map(text).collect::<Vec<_>>(),
         json(job)?,
+        json(access)?,
     )
     .execute(tx)
     .await?;

@@ -2,52 +2,89 @@
 
 use crosscheck_expr::{Object, Scope};
 use crosscheck_protocol::{self as protocol, Status};
-use crosscheck_workflow::{Body, Call, Diagnostic, Position, StepsJob};
+use crosscheck_workflow::{
+    Body, Call, Concurrency, Diagnostic, Passing, Permissions, StepsJob, Unsupported,
+};
 
 use super::cells::Cell;
-use super::{Frame, NotRun, Walk, verdict_of};
+use super::{Frame, Halt, NotRun, Walk, verdict_of};
+use crate::concurrency::Seat;
 use crate::outcome::Outcome;
+use crate::{Access, Work};
 
 /// The most unsupported features that one job's failure lists.
 const MAX_NAMED_FEATURES: usize = 20;
 
+/// `Ok(None)` while the cell is unfinished.
+type Attempt = Result<Option<Outcome>, NotRun>;
+
 impl Walk<'_> {
-    pub(super) fn cell(&mut self, cell: &Cell<'_>, halt: Option<&str>) -> Option<Outcome> {
+    pub(super) fn cell(&mut self, cell: &Cell<'_>, halt: Option<Halt<'_>>) -> Option<Outcome> {
         if let Some(outcome) = self.run.live(&cell.key).and_then(Outcome::of) {
             return Some(outcome);
         }
-        let has_begun = self.run.has_begun(&cell.key);
-        let attempt = match (&cell.job.body, halt) {
-            (_, Some(reason)) if !has_begun => Err(NotRun::cancelled(reason)),
-            (Body::Call(call), _) => self.call(cell, call, halt),
-            (Body::Steps(steps), _) if !has_begun => self.queue(cell, steps).map(|()| None),
-            (Body::Steps(_), Some(reason)) => {
-                self.run.stop(&cell.key, reason);
-                Ok(None)
-            }
-            (Body::Steps(_), None) => Ok(None),
-        };
+        let attempt = self.admit(cell, halt);
         attempt.unwrap_or_else(|NotRun(result)| self.settle(&cell.key, cell.any_name(), result))
     }
 
-    fn queue(&mut self, cell: &Cell<'_>, steps: &StepsJob) -> Result<(), NotRun> {
-        self.refuse_unsupported(cell)?;
+    fn admit(&mut self, cell: &Cell<'_>, halt: Option<Halt<'_>>) -> Attempt {
+        if let Some(halt) = halt.filter(|_| !self.run.has_begun(&cell.key)) {
+            return Err(halt.into());
+        }
+        refuse_unsupported(cell)?;
         let scope = cell.scope();
-        let work = protocol::Job {
-            name: cell.name(&scope)?,
-            labels: steps.runs_on(&scope)?.into(),
-            timeout_seconds: steps.timeout(&scope)?.as_secs(),
-            contexts: contexts_for(&cell.job.id, &scope),
-            token_aliases: cell.frame.token_aliases.clone(),
+        let wish = cell.job.concurrency(&scope)?;
+        let groups = groups_with(cell, &cell.frame.groups, wish.as_ref())?;
+        let seat = Seat::Job(cell.key.clone());
+        let ended = self.in_turn(seat, wish.as_ref(), halt, |walk, halt| {
+            let attempt = match (&cell.job.body, halt, walk.run.has_begun(&cell.key)) {
+                (_, Some(halt), false) => Err(halt.into()),
+                (Body::Call(call), _, _) => walk.call(cell, call, &scope, &groups, halt),
+                (Body::Steps(steps), None, false) => walk.queue(cell, steps, &scope).map(|()| None),
+                (Body::Steps(_), Some(halt), true) => {
+                    walk.run.stop(&cell.key, halt.reason());
+                    Ok(None)
+                }
+                (Body::Steps(_), None, true) => Ok(None),
+            };
+            attempt.transpose()
+        });
+        if ended.is_none() {
+            self.hold(cell);
+        }
+        ended.transpose()
+    }
+
+    fn queue(&mut self, cell: &Cell<'_>, steps: &StepsJob, scope: &Scope) -> Result<(), NotRun> {
+        let mut contexts = scope.contexts().clone();
+        contexts.edit("github", |github| {
+            github.insert("job", cell.job.id.as_str())
+        });
+        contexts.insert("job", self.plan.job_context(cell.frame.workflow));
+        let job = protocol::Job {
+            name: cell.name(scope)?,
+            labels: steps.runs_on(scope)?.into(),
+            timeout_seconds: steps.timeout(scope)?.as_secs(),
+            contexts,
+            token_aliases: Vec::new(),
             procedure: steps.procedure.clone(),
         };
-        let may_fail = cell.job.continues_on_error(&scope)?;
+        let access = Access {
+            environment: steps.environment(scope)?,
+            secrets_read: cell.job.secrets_read.clone(),
+            passings: cell.frame.passings.clone(),
+            ..Access::new(permissions(cell)?.unwrap_or(Permissions::when_unset()))
+        };
+        let may_fail = cell.job.continues_on_error(scope)?;
 
-        let job = self.run.reach(&cell.key, work.name.clone());
-        job.status = Status::Queued;
-        job.queued_at = Some(self.now);
-        job.may_fail = may_fail;
-        self.run.effects.queue.push((cell.key.clone(), work));
+        let queued = self.run.reach(&cell.key, job.name.clone());
+        queued.status = Status::Queued;
+        queued.queued_at = Some(self.now);
+        queued.may_fail = may_fail;
+        self.run
+            .effects
+            .queue
+            .push((cell.key.clone(), Work { job, access }));
         Ok(())
     }
 
@@ -55,74 +92,97 @@ impl Walk<'_> {
         &mut self,
         cell: &Cell<'_>,
         call: &Call,
-        halt: Option<&str>,
-    ) -> Result<Option<Outcome>, NotRun> {
-        self.refuse_unsupported(cell)?;
+        scope: &Scope,
+        groups: &[String],
+        halt: Option<Halt<'_>>,
+    ) -> Attempt {
         let caller = cell.frame;
-        let callee = (self.plan.workflow.callee(call))
-            .ok_or_else(|| caller.error(cell.job, "the called workflow was not found"))?;
-        let scope = cell.scope();
+        let unread = || caller.error(cell.job, format!("`{}` could not be read", call.target));
+        let callee = self.plan.workflow.callee(call).ok_or_else(unread)?;
+        let inner = (caller.scope.clone()).with("inputs", call.inputs(callee, scope)?);
+        let wish = callee.concurrency(&inner)?;
+        // As on GitHub, `secrets: inherit` gives another owner's workflow nothing.
+        let passing = (call.passing(scope)).or(self.plan.is_foreign(callee).then(Passing::default));
         let frame = Frame {
             workflow: callee,
             key: cell.key.clone(),
-            name_prefix: format!("{} / ", cell.name(&scope)?),
-            scope: (caller.scope.clone()).with("inputs", call.inputs(callee, &scope)?),
-            token_aliases: call.token_aliases_given(&caller.token_aliases),
-            reads_stored_secrets: caller.reads_stored_secrets && call.inherits_secrets(),
-            halt,
+            name_prefix: format!("{} / ", cell.name(scope)?),
+            scope: inner.clone(),
+            permissions: permissions(cell)?,
+            passings: caller.passings.iter().cloned().chain(passing).collect(),
+            groups: groups_with(cell, groups, wish.as_ref())?,
+            halt: None,
         };
 
         // An earlier attempt that never made the call left one job in its place.
         let NotRun(replaced) = NotRun::skipped("The re-run made this call; see its jobs.");
         (self.run).retire(&cell.key, |key| *key != cell.key, &replaced, self.now);
 
-        let Some(finished) = self.workflow(&frame) else {
+        let seat = Seat::Workflow(cell.key.clone());
+        let ended = self.in_turn(seat, wish.as_ref(), halt, |walk, halt| {
+            let finished = walk.workflow(&Frame { halt, ..frame })?;
+            let jobs = finished
+                .iter()
+                .map(|(id, job)| (*id, job.outcome.to_context()));
+            Some((verdict_of(&finished), jobs.collect::<Object>()))
+        });
+        let Some((verdict, jobs)) = ended else {
             return Ok(None);
         };
-        let jobs = finished
-            .iter()
-            .map(|(id, job)| (*id, job.outcome.to_context()));
-        let scope = frame.scope.clone().with("jobs", jobs.collect::<Object>());
-        Ok(match callee.call_outputs(&scope) {
+        Ok(match callee.call_outputs(&inner.with("jobs", jobs)) {
             Ok(outputs) => Some(Outcome {
-                verdict: verdict_of(&finished),
+                verdict,
                 outputs: outputs.into_iter().collect(),
             }),
             // The called jobs did run, so the failure stands beside them.
             Err(error) => self.end(&cell.key, cell.any_name(), NotRun::from(error).0),
         })
     }
+}
 
-    /// Fails before a machine is used, rather than at the step that cannot run.
-    fn refuse_unsupported(&self, cell: &Cell<'_>) -> Result<(), NotRun> {
-        let Cell { frame, job, .. } = cell;
-        let wants_secrets = frame.reads_stored_secrets;
-        let is_token = |name: &String| {
-            (frame.token_aliases.iter()).any(|alias| alias.eq_ignore_ascii_case(name))
-        };
-        let secrets = (job.secrets_used.iter())
-            .filter(|secret| wants_secrets && !secret.name.as_ref().is_some_and(is_token));
-        let describe = |(feature, position): (&String, Position)| Diagnostic {
-            path: frame.workflow.path.clone(),
-            position,
-            message: format!("Crosscheck does not support {feature} yet"),
-        };
-        let lines: Vec<String> = (job.unsupported.iter())
-            .map(|it| (&it.feature, it.position))
-            .chain(secrets.map(|it| (&it.feature, it.position)))
-            .take(MAX_NAMED_FEATURES)
-            .map(|feature| describe(feature).to_string())
-            .collect();
-        if lines.is_empty() {
-            Ok(())
-        } else {
-            Err(NotRun::failed(lines.join("\n")))
-        }
+/// Fails before a machine is used, rather than at the step that cannot run.
+fn refuse_unsupported(cell: &Cell<'_>) -> Result<(), NotRun> {
+    let describe = |it: &Unsupported| {
+        let message = format!("Crosscheck does not support {} yet", it.feature);
+        Diagnostic::new(&cell.frame.workflow.path, it.position, message).to_string()
+    };
+    let named = cell.job.unsupported.iter().take(MAX_NAMED_FEATURES);
+    match named.map(describe).collect::<Vec<_>>().as_slice() {
+        [] => Ok(()),
+        lines => Err(NotRun::failed(lines.join("\n"))),
     }
 }
 
-fn contexts_for(job_id: &str, scope: &Scope) -> Object {
-    let mut contexts = scope.contexts().clone();
-    contexts.edit("github", |github| github.insert("job", job_id));
-    contexts
+/// Those that the job or the nearest of its callers sets. A call can only narrow them, and a
+/// caller that sets none lends no more than reading.
+fn permissions(cell: &Cell<'_>) -> Result<Option<Permissions>, Diagnostic> {
+    let Cell { frame, job, .. } = cell;
+    let limit = frame.permissions.unwrap_or(Permissions::read_all());
+    let is_called = frame.key != Default::default();
+    let excess = job
+        .permissions
+        .filter(|_| is_called)
+        .map(|it| it.beyond(limit));
+    match excess.unwrap_or_default().join("`, `") {
+        excess if excess.is_empty() => Ok(job.permissions.or(frame.permissions)),
+        excess => Err(frame.error(
+            job,
+            format!("the job asks for `{excess}`, beyond its caller's `permissions`"),
+        )),
+    }
+}
+
+fn groups_with(
+    cell: &Cell<'_>,
+    held: &[String],
+    wish: Option<&Concurrency>,
+) -> Result<Vec<String>, Diagnostic> {
+    let group = wish.map(|wish| &wish.group);
+    if let Some(group) = group.filter(|group| held.contains(group)) {
+        let message = format!(
+            "the job would wait for ever: its workflow or a caller holds the concurrency group `{group}`"
+        );
+        return Err(cell.frame.error(cell.job, message));
+    }
+    Ok(held.iter().chain(group).cloned().collect())
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use crosscheck_expr::{Scope, Value};
 use crosscheck_workflow::{self as workflow, Body, Diagnostic, Expansion};
 
-use super::{Frame, NotRun, Walk};
+use super::{Frame, Halt, NotRun, Walk};
 use crate::outcome::Outcome;
 use crate::{Job, JobKey};
 
@@ -50,7 +50,7 @@ impl Walk<'_> {
         key: &JobKey,
         job_scope: &Scope,
         expansion: &Expansion,
-        halt: Option<&str>,
+        halt: Option<Halt<'_>>,
     ) -> Option<Outcome> {
         let keys = key.cells(&expansion.cells);
         self.retire_other_cells(key, &keys);
@@ -67,22 +67,23 @@ impl Walk<'_> {
         cells
             .sort_by_cached_key(|it| (self.failure_in(it).is_none(), !self.run.has_begun(&it.key)));
 
-        let mut halt = halt.map(str::to_owned);
+        let mut failed_fast = None;
         let mut outcomes = Vec::new();
         let mut busy = 0;
         for cell in &cells {
+            let halt = halt.or(failed_fast.as_deref().map(Halt::Cancel));
             let is_full = expansion.max_parallel.is_some_and(|most| busy >= most);
             let outcome = if is_full && halt.is_none() && !self.run.has_begun(&cell.key) {
                 self.hold(cell);
                 None
             } else {
-                self.cell(cell, halt.as_deref())
+                self.cell(cell, halt)
             };
             if outcome.is_none() {
                 busy += 1;
             } else if expansion.fail_fast && halt.is_none() {
                 let failed = self.failure_in(cell);
-                halt =
+                failed_fast =
                     failed.map(|job| format!("{} failed, and the matrix has fail-fast.", job.name));
             }
             outcomes.push(outcome);
@@ -112,7 +113,7 @@ impl Walk<'_> {
     }
 
     /// Shows a cell that waits for its turn. A call has nothing to show until it is made.
-    fn hold(&mut self, cell: &Cell<'_>) {
+    pub(super) fn hold(&mut self, cell: &Cell<'_>) {
         if matches!(cell.job.body, Body::Steps(_)) && self.run.live(&cell.key).is_none() {
             self.run.reach(&cell.key, cell.any_name());
         }

@@ -5,13 +5,15 @@
 
 mod body;
 mod cells;
+mod turns;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use crosscheck_expr::{Object, Scope};
-use crosscheck_protocol::{Conclusion, JobResult};
-use crosscheck_workflow::{self as workflow, Diagnostic, Workflow};
+use crosscheck_protocol::{Conclusion, JobResult, Status};
+use crosscheck_workflow::{self as workflow, Diagnostic, Passing, Permissions, Workflow};
 
+use crate::concurrency::{Seat, Turn};
 use crate::outcome::{Outcome, Verdict};
 use crate::{JobKey, Plan, Run, Time};
 
@@ -19,29 +21,58 @@ use crate::{JobKey, Plan, Run, Time};
 /// 256 does not bound it.
 pub const MAX_JOBS: usize = 10_000;
 
+const CANCELLED: &str = "The run was cancelled.";
+
 pub(crate) fn run(run: &mut Run, plan: &Plan, now: Time) -> Option<Verdict> {
     let mut github = plan.github.clone();
     github.insert("run_attempt", run.progress.attempt.to_string());
-    let root = Frame {
-        workflow: plan.workflow.root(),
-        key: JobKey::default(),
-        name_prefix: String::new(),
-        scope: Scope::default()
-            .with("github", github)
-            .with("inputs", plan.inputs.clone())
-            .with("vars", plan.vars.clone()),
-        token_aliases: Vec::new(),
-        reads_stored_secrets: true,
-        halt: (run.progress.cancel_requested).then_some("The run was cancelled."),
+    let workflow = plan.workflow.root();
+    let scope = Scope::default()
+        .with("github", github)
+        .with("inputs", plan.inputs.clone())
+        .with("vars", plan.vars.clone());
+    let wish = workflow.concurrency(&scope).map_err(|it| it.to_string());
+    let halt = match &wish {
+        Err(mistake) => Some(Halt::Fail(mistake)),
+        _ if run.progress.cancel_forced => Some(Halt::Force(CANCELLED)),
+        _ => (run.progress.cancel_requested).then_some(Halt::Cancel(CANCELLED)),
     };
-    let finished = Walk { run, plan, now }.workflow(&root)?;
-    Some(verdict_of(&finished))
+    let wish = wish.as_ref().ok().and_then(Option::as_ref);
+    let seat = Seat::Workflow(JobKey::default());
+    let mut walk = Walk {
+        run,
+        plan,
+        now,
+        seated: BTreeSet::new(),
+    };
+    let verdict = walk.in_turn(seat.clone(), wish, halt, |walk, halt| {
+        let finished = walk.workflow(&Frame {
+            workflow,
+            key: JobKey::default(),
+            name_prefix: String::new(),
+            scope,
+            permissions: None,
+            passings: Vec::new(),
+            groups: Vec::from_iter(wish.map(|wish| wish.group.clone())),
+            halt,
+        })?;
+        Some(verdict_of(&finished))
+    });
+    walk.leave_other_seats();
+    run.progress.status = match (run.turns.get(&seat), run.progress.status) {
+        (Some(Turn::Waiting), _) => Status::Pending,
+        (_, Status::Pending) => Status::Queued,
+        (_, status) => status,
+    };
+    verdict
 }
 
 struct Walk<'a> {
     run: &'a mut Run,
     plan: &'a Plan,
     now: Time,
+    /// The seats that are still wanted.
+    seated: BTreeSet<Seat>,
 }
 
 /// The run's own workflow, or one call of another.
@@ -50,10 +81,29 @@ struct Frame<'a> {
     key: JobKey,
     name_prefix: String,
     scope: Scope,
-    token_aliases: Vec<String>,
-    reads_stored_secrets: bool,
-    /// Why its jobs should stop, unless their conditions say otherwise.
-    halt: Option<&'a str>,
+    /// Those that its callers set.
+    permissions: Option<Permissions>,
+    passings: Vec<Passing>,
+    /// The concurrency groups that it and its callers hold.
+    groups: Vec<String>,
+    halt: Option<Halt<'a>>,
+}
+
+/// Why jobs should stop.
+#[derive(Clone, Copy)]
+enum Halt<'a> {
+    /// Unless their conditions say otherwise.
+    Cancel(&'a str),
+    Force(&'a str),
+    /// A mistake in the workflow, which each job then reports.
+    Fail(&'a str),
+}
+
+impl<'a> Halt<'a> {
+    fn reason(self) -> &'a str {
+        let (Self::Cancel(reason) | Self::Force(reason) | Self::Fail(reason)) = self;
+        reason
+    }
 }
 
 impl Frame<'_> {
@@ -150,12 +200,12 @@ impl Walk<'_> {
         scope: &Scope,
         needs_succeeded: bool,
     ) -> Result<Option<Outcome>, NotRun> {
-        let holds = !self.run.progress.cancel_forced
+        let holds = matches!(frame.halt, None | Some(Halt::Cancel(_)))
             && (job.condition.holds(scope)).map_err(|error| frame.error(job, error))?;
         let has_begun = self.run.has_begun(key);
         if !holds && !has_begun {
             return Err(match frame.halt {
-                Some(reason) => NotRun::cancelled(reason),
+                Some(halt) => halt.into(),
                 None if needs_succeeded => NotRun::skipped("Its `if` condition is false."),
                 None => NotRun::skipped("A job that it needs did not succeed."),
             });
@@ -189,10 +239,6 @@ impl Walk<'_> {
 struct NotRun(JobResult);
 
 impl NotRun {
-    fn cancelled(reason: &str) -> Self {
-        Self(JobResult::because(Conclusion::Cancelled, reason))
-    }
-
     fn skipped(reason: &str) -> Self {
         Self(JobResult::because(Conclusion::Skipped, reason))
     }
@@ -205,5 +251,16 @@ impl NotRun {
 impl From<Diagnostic> for NotRun {
     fn from(diagnostic: Diagnostic) -> Self {
         Self::failed(diagnostic.to_string())
+    }
+}
+
+impl From<Halt<'_>> for NotRun {
+    fn from(halt: Halt<'_>) -> Self {
+        match halt {
+            Halt::Cancel(reason) | Halt::Force(reason) => {
+                Self(JobResult::because(Conclusion::Cancelled, reason))
+            }
+            Halt::Fail(reason) => Self::failed(reason.to_owned()),
+        }
     }
 }

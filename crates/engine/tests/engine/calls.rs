@@ -23,7 +23,6 @@ fn a_caller_passes_inputs_and_sees_only_declared_outputs() {
   after: {needs: call, RUN}";
     let mut run = Driver::calling(jobs, &[BUILD]);
     assert_eq!(run.context("call / make", "inputs.arch"), "arm".into());
-    assert_eq!(run.active["call / make"].1.token_aliases, ["key"]);
     run.finish("call / make", Success, &[("tag", "v1"), ("digest", "abc")]);
     run.pass("call / check");
     assert_eq!(

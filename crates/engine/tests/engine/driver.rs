@@ -1,20 +1,32 @@
 use std::collections::BTreeMap;
 
 use chrono::TimeDelta;
-use crosscheck_engine::{Job, JobKey, Plan, Progress, Refusal, Rerun, Run, Time};
+use crosscheck_engine::concurrency::{Groups, Requests, Seat, Turn};
+use crosscheck_engine::{Job, JobKey, Plan, Progress, Refusal, Rerun, Run, Time, Work};
 use crosscheck_expr::{Object, Value};
-use crosscheck_protocol::{self as protocol, Conclusion, JobResult};
-use crosscheck_workflow::{Resolved, Workflow};
+use crosscheck_protocol::{Conclusion, JobResult};
+use crosscheck_workflow::{Concurrency, OnArrival, Resolved, Workflow};
 
 pub struct Driver {
     pub plan: Plan,
     pub run: Run,
     now: Time,
     /// The jobs that are queued or running, by name.
-    pub active: BTreeMap<String, (JobKey, protocol::Job)>,
+    pub active: BTreeMap<String, (JobKey, Work)>,
     pub stopped: Vec<String>,
     /// Each job as a store would have it, knowing only what the effects list.
     stored: BTreeMap<JobKey, Job>,
+    /// Members are this run, or a rival that the test names.
+    groups: Groups<&'static str>,
+    pub turns: BTreeMap<Seat, Turn>,
+}
+
+fn path_of(name: &str) -> String {
+    if name.contains('@') {
+        name.to_owned()
+    } else {
+        format!(".github/workflows/{name}")
+    }
 }
 
 impl Driver {
@@ -22,20 +34,16 @@ impl Driver {
         Self::calling(jobs, &[])
     }
 
-    pub fn calling(jobs: &str, files: &[(&str, &str)]) -> Self {
-        Self::start(jobs, files)
-    }
-
     /// `jobs` is the workflow's mapping of jobs. `RUN` stands for a `runs-on` and a step, and
     /// `./` for the workflows folder.
-    pub fn start(jobs: &str, files: &[(&str, &str)]) -> Self {
+    pub fn calling(jobs: &str, files: &[(&str, &str)]) -> Self {
         let expand = |text: &str| {
             let text = text.replace("RUN", "runs-on: linux, steps: [run: 'true']");
             text.replace("./", "./.github/workflows/")
         };
         let files: BTreeMap<_, _> = (files
             .iter()
-            .map(|(name, text)| (format!(".github/workflows/{name}"), expand(text))))
+            .map(|(name, text)| (path_of(name), expand(text))))
         .collect();
         let root = expand(&format!("on: push\njobs:\n{jobs}"));
         let root = Workflow::parse("ci.yml", root.as_bytes()).unwrap();
@@ -43,7 +51,10 @@ impl Driver {
             plan: Plan {
                 workflow: Resolved::new(root, |path| files.get(path).map(String::as_bytes))
                     .unwrap(),
-                github: Object::from_iter([("ref", "refs/heads/main")]),
+                github: Object::from_iter([
+                    ("ref", "refs/heads/main"),
+                    ("repository", "acme/widgets"),
+                ]),
                 commits: BTreeMap::new(),
                 inputs: Object::new(),
                 vars: Object::new(),
@@ -53,6 +64,8 @@ impl Driver {
             active: BTreeMap::new(),
             stopped: Vec::new(),
             stored: BTreeMap::new(),
+            groups: Groups::default(),
+            turns: BTreeMap::new(),
         };
         driver.advance();
         driver
@@ -73,7 +86,7 @@ impl Driver {
         }
         assert_eq!(&self.stored, self.run.jobs(), "a change was not reported");
         for (key, job) in effects.queue {
-            let mut name = job.name.clone();
+            let mut name = job.job.name.clone();
             while let Some((other, _)) = self.active.get(&name) {
                 assert_ne!(*other, key, "{name} was queued twice");
                 name.push('\'');
@@ -87,17 +100,85 @@ impl Driver {
                 .map(|key| self.run.jobs()[key].name.clone()),
         );
 
-        self.run = Run::new(self.run.progress().clone(), self.stored.clone());
+        self.turns
+            .retain(|seat, _| !effects.turns.leave.contains(seat));
+        (self.turns).extend(
+            effects
+                .turns
+                .enter
+                .iter()
+                .map(|(seat, _)| (seat.clone(), Turn::Waiting)),
+        );
+        if self.arbitrate("this", &effects.turns) {
+            return self.advance();
+        }
+        self.pick_up();
         let again = self.run.advance(&self.plan, self.now);
         assert!(
             again.changed.is_empty(),
             "a second pass did more: {again:?}"
         );
-        assert_eq!(
-            self.conclusion().is_some(),
-            self.active.is_empty(),
-            "stuck, or ended early"
+        assert!(again.turns.enter.is_empty() && again.turns.leave.is_empty());
+        if self.conclusion().is_some() {
+            assert!(
+                self.active.is_empty() && self.turns.is_empty(),
+                "ended early"
+            );
+        } else {
+            assert!(!self.active.is_empty() || self.is_waiting(), "stuck");
+        }
+    }
+
+    fn pick_up(&mut self) {
+        self.run = Run::new(self.run.progress().clone(), self.stored.clone());
+        for (seat, turn) in &self.turns {
+            self.run.set_turn(seat.clone(), *turn);
+        }
+    }
+
+    /// Says whether a turn of this run changed.
+    fn arbitrate(&mut self, who: &'static str, requests: &Requests) -> bool {
+        let mut changes = self.groups.apply(&who, requests);
+        changes.retain(|((run, seat), _)| *run == "this" && self.turns.contains_key(seat));
+        (self.turns).extend(
+            changes
+                .iter()
+                .map(|((_, seat), turn)| (seat.clone(), *turn)),
         );
+        self.pick_up();
+        !changes.is_empty()
+    }
+
+    pub fn is_waiting(&self) -> bool {
+        self.turns.values().any(|turn| *turn == Turn::Waiting)
+    }
+
+    pub fn rival_enters(&mut self, rival: &'static str, group: &str, on_arrival: OnArrival) {
+        let wish = Concurrency {
+            group: group.to_owned(),
+            on_arrival,
+        };
+        let enter = vec![(Seat::Workflow(JobKey::default()), wish)];
+        self.arbitrate(
+            rival,
+            &Requests {
+                enter,
+                leave: Vec::new(),
+            },
+        );
+        self.advance();
+    }
+
+    pub fn rival_leaves(&mut self, rival: &'static str) {
+        let leave = vec![Seat::Workflow(JobKey::default())];
+        self.arbitrate(
+            rival,
+            &Requests {
+                enter: Vec::new(),
+                leave,
+            },
+        );
+        self.advance();
     }
 
     pub fn finish(&mut self, name: &str, conclusion: Conclusion, outputs: &[(&str, &str)]) {
@@ -180,7 +261,7 @@ impl Driver {
 
     /// A value of the contexts that an active job was given, such as `needs.a.result`.
     pub fn context(&self, name: &str, path: &str) -> Value {
-        let contexts = Value::from(self.active[name].1.contexts.clone());
+        let contexts = Value::from(self.active[name].1.job.contexts.clone());
         path.split('.').fold(contexts, |value, key| {
             value.get(key).cloned().unwrap_or_default()
         })

@@ -2,8 +2,10 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod access;
 mod calls;
 mod cancel;
+mod concurrency;
 mod driver;
 mod matrix;
 mod needs;

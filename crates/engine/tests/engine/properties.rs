@@ -24,7 +24,16 @@ fn workflow() -> impl Strategy<Value = String> {
         "strategy: {matrix: {n: [1, 2]}, fail-fast: false},",
         "strategy: {matrix: {n: [0, '${{ github.run_attempt }}']}},",
     ]);
-    let body = select(vec!["RUN", "RUN", "uses: ./build.yml", "container: x, RUN"]);
+    let body = select(vec![
+        "RUN",
+        "RUN",
+        "uses: ./build.yml",
+        "container: x, RUN",
+        "concurrency: a, RUN",
+        "concurrency: {group: a, cancel-in-progress: true}, RUN",
+        "concurrency: {group: a, queue: max}, uses: ./build.yml",
+        "concurrency: {group: b, cancel-in-progress: true}, uses: ./build.yml",
+    ]);
     vec((any::<u8>(), condition, strategy, body), 1..6).prop_map(|jobs| {
         let job = |(index, (needs, condition, strategy, body)): (usize, (u8, _, _, _))| {
             let needs = (0..index)

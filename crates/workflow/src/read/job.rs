@@ -9,13 +9,11 @@ use crate::job::asks_for_gpus;
 use crate::permissions::Permissions;
 use crate::setting::Setting;
 use crate::yaml::{Entry, Kind, Node};
-use crate::{Body, Call, CallTarget, Job, Procedure, StepsJob, Template};
+use crate::{Body, Call, Job, Procedure, SecretsRead, StepsJob, Template};
 
 const UNSUPPORTED_KEYS: &[&str] = &[
     "cancel-timeout-minutes",
-    "concurrency",
     "container",
-    "environment",
     "services",
     "snapshot",
 ];
@@ -24,28 +22,15 @@ const UNSUPPORTED_KEYS: &[&str] = &[
 pub(super) struct Inherited<'a> {
     root: &'a Node,
     env: Template,
-    for_calls: Findings,
-    /// Those of `env` too, which does not reach a called workflow.
-    for_steps: Findings,
+    secrets_read: SecretsRead,
 }
 
 impl<'a> Inherited<'a> {
     pub fn read(root: &'a Node) -> Self {
-        let mut for_calls = Findings::default();
-        for_calls.unsupported_keys(root, &["concurrency"]);
-        ["on", "run-name"]
-            .iter()
-            .filter_map(|key| root.get(key))
-            .for_each(|node| for_calls.scan(node));
-        let mut for_steps = for_calls.clone();
-        root.get("env")
-            .into_iter()
-            .for_each(|env| for_steps.scan(env));
         Self {
             root,
             env: Template::of(root.get("env")),
-            for_calls,
-            for_steps,
+            secrets_read: SecretsRead::default().and_in(root.get("env")),
         }
     }
 
@@ -54,7 +39,7 @@ impl<'a> Inherited<'a> {
         let copied = ["env", "defaults"]
             .iter()
             .filter_map(|key| self.root.get(key));
-        copied.map(Node::bytes).sum::<usize>() + self.for_steps.bytes()
+        copied.map(Node::bytes).sum()
     }
 }
 
@@ -68,25 +53,16 @@ pub(super) fn read(
     let node = entry.value;
     ids::check(entry.key, entry.position, report);
 
-    let calls = node.get("uses").is_some();
-    let mut findings = if calls {
-        &inherited.for_calls
-    } else {
-        &inherited.for_steps
-    }
-    .clone();
+    let mut findings = Findings::default();
     findings.unsupported_keys(node, UNSUPPORTED_KEYS);
-    findings.scan(node);
-    let body = if calls {
-        Body::Call(call(node, &mut findings, report)?)
+    let body = if node.get("uses").is_some() {
+        Body::Call(Call::read(node, report)?)
     } else {
         Body::Steps(Box::new(steps_job(entry, inherited, &mut findings, report)))
     };
     let permissions = node
-        .entry("permissions")
-        .or(inherited.root.entry("permissions"));
-    let permissions = permissions.map(|entry| read_permissions(entry, &mut findings));
-    let (unsupported, secrets_used) = findings.finish();
+        .get("permissions")
+        .or(inherited.root.get("permissions"));
 
     Some(Job {
         id: entry.key.to_owned(),
@@ -95,12 +71,13 @@ pub(super) fn read(
         needs,
         condition: condition(node),
         body,
-        unsupported,
-        secrets_used,
+        unsupported: findings.finish(),
+        secrets_read: inherited.secrets_read.clone().and_in(Some(node)),
+        permissions: permissions.map(Permissions::read),
         name_site: report.site(node.get("name").unwrap_or(node).position),
         strategy: Setting::within(node, "strategy", report),
         continue_on_error: Setting::within(node, "continue-on-error", report),
-        permissions,
+        concurrency: Setting::if_given(node, "concurrency", report),
     })
 }
 
@@ -110,17 +87,6 @@ pub(super) fn condition(parent: &Node) -> Condition {
         Some(Kind::Condition(condition)) => condition.clone(),
         _ => Condition::default(),
     }
-}
-
-fn call(job: &Node, findings: &mut Findings, report: &mut Report) -> Option<Call> {
-    let call = Call::read(job, report)?;
-    if let CallTarget::Remote(reference) = &call.target {
-        findings.unsupported(
-            format!("the remote workflow `{reference}`"),
-            call.site.position,
-        );
-    }
-    Some(call)
 }
 
 fn steps_job(
@@ -158,15 +124,16 @@ fn steps_job(
         },
         runs_on: Setting::within(job, "runs-on", report),
         timeout_minutes: Setting::within(job, "timeout-minutes", report),
+        environment: environment_name(job, report),
     }
 }
 
-fn read_permissions(entry: Entry<'_>, findings: &mut Findings) -> Permissions {
-    let permissions = Permissions::read(entry.value);
-    if permissions != Permissions::granted() {
-        findings.unsupported("`permissions` other than `contents: read`", entry.position);
+/// Without its `url`, which only a machine could evaluate, and which nothing here shows.
+fn environment_name(job: &Node, report: &Report) -> Setting {
+    match job.get("environment").and_then(|it| it.get("name")) {
+        Some(name) => Setting::new("environment", name, report),
+        None => Setting::within(job, "environment", report),
     }
-    permissions
 }
 
 fn check_runs_on(runs_on: &Node, findings: &mut Findings, report: &mut Report) {

@@ -10,6 +10,7 @@ pub(crate) mod steps;
 use crate::call::Interface;
 use crate::diagnostic::Report;
 use crate::permissions::Permissions;
+use crate::setting::Setting;
 use crate::yaml::Node;
 use crate::{Invalid, Triggers, Workflow};
 use job::Inherited;
@@ -42,6 +43,7 @@ pub(crate) fn workflow(path: &str, root: &Node) -> Result<Workflow, Invalid> {
     let jobs: Vec<_> = (jobs.entries().zip(needs))
         .filter_map(|(entry, needs)| job::read(entry, needs, &inherited, &mut report))
         .collect();
+    let concurrency = Setting::if_given(root, "concurrency", &report);
     report.finish()?;
 
     Ok(Workflow {
@@ -60,6 +62,7 @@ pub(crate) fn workflow(path: &str, root: &Node) -> Result<Workflow, Invalid> {
             .collect(),
         jobs,
         interface,
+        concurrency,
         permissions: root.get("permissions").map(Permissions::read),
     })
 }

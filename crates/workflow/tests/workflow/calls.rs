@@ -86,32 +86,6 @@ fn only_declared_outputs_leave_a_called_workflow() {
 }
 
 #[test]
-fn the_jobs_token_is_followed_under_other_names() {
-    let keys = "with: {target: a}\nsecrets:\n  token: ${{secrets.GITHUB_TOKEN}}\n  other: ${{ secrets.OUTER }}";
-    let resolved = resolve(&caller(keys), &[CALLEE]).unwrap();
-    assert_eq!(first_call(&resolved).token_aliases(), ["token"]);
-    assert_eq!(
-        first_call(&resolved).token_aliases_given(&["outer".into()]),
-        ["token", "other"]
-    );
-    let used: Vec<_> = resolved.root().jobs[0]
-        .secrets_used
-        .iter()
-        .map(|used| &used.feature)
-        .collect();
-    assert_eq!(used, ["`secrets.OUTER`"]);
-
-    let inheriting = resolve(&caller("with: {target: a}\nsecrets: inherit"), &[CALLEE]).unwrap();
-    assert!(
-        first_call(&inheriting).inherits_secrets() && !first_call(&resolved).inherits_secrets()
-    );
-    assert_eq!(
-        first_call(&inheriting).token_aliases_given(&["outer".into()]),
-        ["outer"]
-    );
-}
-
-#[test]
 fn a_call_must_agree_with_the_callees_declarations() {
     let keys = "with: {fast: 1, slow: 1}\nsecrets: {key: a}\npermissions: {issues: read}";
     assert_eq!(
