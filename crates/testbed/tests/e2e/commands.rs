@@ -199,5 +199,7 @@ fn eval_prints_json_or_names_the_mistake() {
         command.output().unwrap()
     };
     assert_eq!(eval("MATRIX.os").stdout, b"[\"a\",2]\n");
-    assert!(refusal(eval("nope.os")).contains("nope"));
+    let refused = eval("nope.os");
+    assert_eq!(refused.status.code(), Some(2));
+    assert!(String::from_utf8_lossy(&refused.stderr).contains("nope"));
 }
