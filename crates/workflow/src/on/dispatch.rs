@@ -66,6 +66,10 @@ impl Dispatch {
         }
     }
 
+    pub fn declares(&self, name: &str) -> bool {
+        (self.inputs.iter()).any(|input| input.name.eq_ignore_ascii_case(name))
+    }
+
     /// Each value given is text, as from a command line, or else JSON of the input's type. As on
     /// GitHub, an empty one counts as not given.
     pub fn resolve(&self, given: &Object) -> Result<Inputs, InputError> {
