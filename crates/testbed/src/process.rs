@@ -37,6 +37,8 @@ pub fn binary(name: &str) -> Result<Command> {
             command.env_remove(variable);
         }
     }
+    // Otherwise an action could have Node.js downloaded from the internet.
+    command.env("CROSSCHECK_NODE_MIRROR", "none");
     command.stdin(Stdio::null());
     Ok(command)
 }

@@ -3,6 +3,7 @@
 use sqlx::PgExecutor;
 
 use super::Result;
+use super::leases::Claim;
 use crate::ids::{InstallationId, RepositoryId, RepositoryName};
 
 #[derive(Clone, Debug)]
@@ -37,5 +38,22 @@ pub async fn remember(db: impl PgExecutor<'_> + Copy, seen: &Repository) -> Resu
         seen.id.0
     )
     .fetch_one(db)
+    .await
+}
+
+/// The repository of an attempt, if the agent holds it.
+pub async fn of_claim(db: impl PgExecutor<'_>, claim: Claim) -> Result<Option<Repository>> {
+    sqlx::query_as!(
+        Repository,
+        "select repositories.id, full_name, private, installation_id
+         from queue
+         join runs on runs.id = run_id
+         join repositories on repositories.id = repository_id
+         where attempt_id = $1 and agent_id = $2 and token = $3 and accepted",
+        claim.attempt.0,
+        claim.agent.0,
+        claim.token.0,
+    )
+    .fetch_optional(db)
     .await
 }
