@@ -3,6 +3,7 @@
 mod direct;
 mod node;
 mod reader;
+mod routes;
 mod workflows;
 
 use std::path::PathBuf;
@@ -13,7 +14,7 @@ use crosscheck_workflow::Workflow;
 pub use self::direct::Direct;
 use self::node::{NodeBuilds, NodeMirror};
 use self::reader::{Access, Reader};
-
+pub use self::routes::routes;
 pub use self::workflows::{Error, Resolution};
 use crate::app::App;
 use crate::store::repositories::Repository;
@@ -96,8 +97,4 @@ impl From<std::io::Error> for Unavailable {
     fn from(error: std::io::Error) -> Self {
         Self::Outage(format!("cannot use the cache: {error}"))
     }
-}
-
-pub fn routes() -> axum::Router<std::sync::Arc<App>> {
-    axum::Router::new()
 }
