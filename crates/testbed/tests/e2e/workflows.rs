@@ -190,13 +190,13 @@ async fn an_invalid_workflow_fails_with_its_place_and_the_others_still_run() {
 async fn what_is_unsupported_fails_by_name_with_no_agent() {
     let story = Story::without_agents().await;
     let workflow =
-        one_step("push", "true").replace("steps:", "steps:\n      - uses: actions/cache@v4");
+        one_step("push", "true").replace("steps:", "steps:\n      - uses: docker://alpine");
     let sha = story.push(&[(CI, &workflow)]).await;
     story.finished(&sha).await;
     assert_eq!(story.verdicts(&sha).await, ["CI / build: Failure"]);
     let summary = &story.check_runs(&sha).await[0].summary;
     assert!(
-        summary.contains("ci.yml:7:") && summary.contains("actions/cache@v4"),
+        summary.contains("ci.yml:7:") && summary.contains("docker://alpine"),
         "{summary}"
     );
 }
