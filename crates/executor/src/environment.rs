@@ -23,6 +23,14 @@ const CREDENTIALS: [&str; 4] = [
     "CROSSCHECK_WEBHOOK_SECRET",
 ];
 
+/// How the variables begin that lead the actions of a job around the executor to its services.
+const RUNTIME_PREFIXES: [&str; 4] = [
+    "ACTIONS_CACHE_",
+    "ACTIONS_ID_TOKEN_",
+    "ACTIONS_RESULTS_",
+    "ACTIONS_RUNTIME_",
+];
+
 /// The properties of `github` that become variables. The token is not among them.
 const EXPORTED: &[&str] = &[
     "action",
@@ -90,6 +98,9 @@ impl Environment {
     }
 
     pub fn prepend_to_path(&mut self, entries: Vec<String>) {
+        if entries.is_empty() {
+            return;
+        }
         let mut seen = HashSet::new();
         self.path_entries.splice(..0, entries.into_iter().rev());
         self.path_entries.retain(|entry| seen.insert(entry.clone()));
@@ -111,13 +122,7 @@ impl Environment {
             .env_clear()
             .envs(self.inherited.iter().map(|(name, value)| (name, value)));
         for (name, value) in env.iter() {
-            let value = value.to_string();
-            if name.is_empty() || name.contains(['=', '\0']) || value.contains('\0') {
-                return Err(format!(
-                    "Cannot set the variable {name:?}: a name cannot be empty or hold `=`, and neither name nor value can hold a NUL."
-                ));
-            }
-            command.env(name, value);
+            set_variable(&mut command, name, &value.to_string())?;
         }
         let github = EXPORTED
             .iter()
@@ -150,6 +155,16 @@ impl Environment {
     }
 }
 
+pub fn set_variable(command: &mut Command, name: &str, value: &str) -> Result<(), String> {
+    if name.is_empty() || name.contains(['=', '\0']) || value.contains('\0') {
+        return Err(format!(
+            "Cannot set the variable {name:?}: a name cannot be empty or hold `=`, and neither name nor value can hold a NUL."
+        ));
+    }
+    command.env(name, value);
+    Ok(())
+}
+
 fn variable(prefix: &str, property: &str) -> String {
     let mut name = [prefix, property].concat();
     name.make_ascii_uppercase();
@@ -161,6 +176,7 @@ fn is_inherited(name: &OsStr) -> bool {
     let name = name.to_string_lossy().to_ascii_uppercase();
     let property = name.strip_prefix("GITHUB_").map(str::to_ascii_lowercase);
     !(CREDENTIALS.contains(&name.as_str())
+        || RUNTIME_PREFIXES.iter().any(|it| name.starts_with(it))
         || [TRACKING_VARIABLE, "RUNNER_DEBUG"].contains(&name.as_str())
         || property.is_some_and(|property| EXPORTED.contains(&property.as_str())))
 }

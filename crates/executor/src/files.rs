@@ -6,15 +6,26 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use crosscheck_protocol::Summary;
+
 use crate::error::Explain;
 use crate::slot;
 
-const MAX_FILE_BYTES: u64 = 16 * 1024 * 1024;
+const MAX_FILE_BYTES: usize = 16 * 1024 * 1024;
 
 /// The properties of the `github` context that hold the files' paths.
 const NAMES: [&str; 5] = ["env", "output", "path", "state", "step_summary"];
 
 pub type Pairs = Vec<(String, String)>;
+
+/// What a step asks for, through these files or with workflow commands.
+#[derive(Default)]
+pub struct Written {
+    pub outputs: Pairs,
+    pub variables: Pairs,
+    pub state: Pairs,
+    pub path_entries: Vec<String>,
+}
 
 pub struct StepFiles {
     folder: PathBuf,
@@ -44,46 +55,52 @@ impl StepFiles {
         Ok(())
     }
 
-    pub fn variables(&self) -> Result<Pairs, String> {
-        parse_pairs(&self.read("env")?).explain("Invalid $GITHUB_ENV")
+    /// Takes all that comes before a file's first mistake, and returns the first mistake of all.
+    pub fn read_into(&self, written: &mut Written) -> Result<(), String> {
+        let path = self.read("path", MAX_FILE_BYTES).map(|text| {
+            let entries = text.lines().filter(|line| !line.trim().is_empty());
+            written.path_entries.extend(entries.map(str::to_owned));
+        });
+        self.read_pairs("env", &mut written.variables)
+            .and(self.read_pairs("output", &mut written.outputs))
+            .and(self.read_pairs("state", &mut written.state))
+            .and(path)
     }
 
-    pub fn outputs(&self) -> Result<Pairs, String> {
-        parse_pairs(&self.read("output")?).explain("Invalid $GITHUB_OUTPUT")
+    pub fn summary(&self) -> Result<String, String> {
+        self.read("step_summary", Summary::MAX_BYTES)
     }
 
-    pub fn path_entries(&self) -> Result<Vec<String>, String> {
-        let text = self.read("path")?;
-        Ok(text
-            .lines()
-            .filter(|line| !line.trim().is_empty())
-            .map(str::to_owned)
-            .collect())
+    fn read_pairs(&self, name: &str, pairs: &mut Pairs) -> Result<(), String> {
+        parse_pairs(&self.read(name, MAX_FILE_BYTES)?, pairs)
+            .explain(format_args!("Invalid $GITHUB_{}", name.to_uppercase()))
     }
 
-    pub fn has_summary(&self) -> bool {
-        fs::metadata(self.folder.join("step_summary")).is_ok_and(|file| file.len() > 0)
+    fn read(&self, name: &str, limit: usize) -> Result<String, String> {
+        match read_text(&self.folder.join(name), limit) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(String::new()),
+            read => read.explain(format_args!("Cannot read $GITHUB_{}", name.to_uppercase())),
+        }
     }
+}
 
-    fn read(&self, name: &str) -> Result<String, String> {
-        let path = self.folder.join(name);
-        let bytes = match fs::metadata(&path).map_or(0, |file| file.len()) {
-            0 => return Ok(String::new()),
-            1..=MAX_FILE_BYTES => fs::read(&path),
-            _ => Err(io::Error::other(format!(
-                "it is over the limit of {} MiB",
-                MAX_FILE_BYTES >> 20
-            ))),
-        };
-        let bytes = bytes.explain(format_args!("Cannot read $GITHUB_{}", name.to_uppercase()))?;
-        Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+/// Reads a file that a step may have written, in UTF-8 or as its byte-order mark says. `limit` is
+/// a whole number of MiB.
+pub fn read_text(path: &Path, limit: usize) -> io::Result<String> {
+    match fs::metadata(path)?.len() {
+        // So it is for a pipe or a device too, which might never end.
+        0 => Ok(String::new()),
+        length if length > limit as u64 => Err(io::Error::other(format!(
+            "it is over the limit of {} MiB",
+            limit >> 20
+        ))),
+        _ => Ok(encoding_rs::UTF_8.decode(&fs::read(path)?).0.into_owned()),
     }
 }
 
 /// Reads `name=value` lines and `name<<DELIMITER` blocks. Errors name the line by its number and
 /// do not quote it, since it is often the stray second line of a secret.
-fn parse_pairs(text: &str) -> Result<Pairs, String> {
-    let mut pairs = Vec::new();
+fn parse_pairs(text: &str, pairs: &mut Pairs) -> Result<(), String> {
     let mut lines = text.split('\n').zip(1..);
     while let Some((whole_line, number)) = lines.next() {
         let line = without_return(whole_line);
@@ -112,7 +129,7 @@ fn parse_pairs(text: &str) -> Result<Pairs, String> {
         }
         pairs.push((name.to_owned(), value));
     }
-    Ok(pairs)
+    Ok(())
 }
 
 /// A carriage return is part of the value, unless the block's first line ended in one too.
@@ -137,7 +154,12 @@ fn without_return(line: &str) -> &str {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use super::Pairs;
+
+    fn parse_pairs(text: &str) -> Result<Pairs, String> {
+        let mut pairs = Pairs::new();
+        super::parse_pairs(text, &mut pairs).map(|()| pairs)
+    }
 
     #[test]
     fn the_earlier_sign_decides_with_either_line_ending() {

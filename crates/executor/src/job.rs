@@ -7,24 +7,23 @@ use std::time::Duration;
 
 use crosscheck_expr::{Scope, Value};
 use crosscheck_protocol::{
-    Assignment, Completion, Conclusion, JobResult, MAX_OUTPUT_BYTES, Runtime, Secret,
+    Assignment, Completion, Conclusion, JobResult, MAX_OUTPUT_BYTES, Runtime,
 };
 use crosscheck_workflow::Procedure;
 
-use crate::contexts::{self, Contexts};
+use crate::actions::Defaults;
+use crate::contexts::{self, Contexts, DEBUG_SWITCHES};
 use crate::environment::Environment;
 use crate::error::Explain;
 use crate::files::StepFiles;
+use crate::library::Library;
 use crate::log::{Log, MAX_LOG_BYTES};
 use crate::process::Processes;
 use crate::slot::{Folders, Slot, blocking};
-use crate::step::StepRunner;
+use crate::step::{Frame, StepRunner};
 use crate::timeline::Timeline;
 use crate::watch::{Cancellation, Cause, Watch};
 use crate::{Host, Sink, hosted, os};
-
-/// Keeps step numbers within their type.
-const MAX_STEPS: usize = 10_000;
 
 /// What the steps of a job share.
 pub struct JobState {
@@ -47,46 +46,63 @@ pub async fn run(
     cancellation: &Cancellation,
     sink: &mut dyn Sink,
 ) -> Completion {
-    let (job, token) = (&assignment.job, assignment.github_token.as_ref());
+    let job = &assignment.job;
     let mut timeline = Timeline::start();
     let mut watch = Watch::start(
         cancellation.clone(),
         Duration::from_secs(job.timeout_seconds),
     );
     let mut log = Log::new(sink, MAX_LOG_BYTES);
-    log.add_secret(token.map_or("", Secret::expose));
 
     timeline.begin_step("Set up job", &mut log);
-    let mut state = match set_up(assignment, host, slot, &mut log).await {
-        Ok(state) => state,
+    mask_secrets(assignment, &mut log);
+    let (mut state, mut frame) = match set_up(assignment, host, slot, &mut log).await {
+        Ok(ready) => ready,
         Err(problem) => {
-            log.error(&problem);
-            timeline.end_step(Conclusion::Failure, &mut log);
-            return timeline.complete(JobResult::because(Conclusion::Failure, problem), &mut log);
+            return give_up(
+                JobResult::because(Conclusion::Failure, problem),
+                timeline,
+                log,
+            );
+        }
+    };
+    let mut library = Library::new(
+        Arc::clone(&state.host),
+        state.folders.clone(),
+        state.contexts.workflow_origin(),
+    );
+    let planned = tokio::select! {
+        biased;
+        planned = library.plan(&job.procedure.steps, &mut log) => {
+            planned.map_err(|problem| JobResult::because(Conclusion::Failure, problem))
+        }
+        () = watch.interruption(|| false) => Err(result(Conclusion::Cancelled, &watch)),
+    };
+    let mut tasks = match planned {
+        Ok(tasks) => tasks,
+        Err(result) => {
+            clean_up(state.processes, slot.clone(), &mut log).await;
+            return give_up(result, timeline, log);
         }
     };
     timeline.end_step(Conclusion::Success, &mut log);
 
     let mut steps = StepRunner {
-        procedure: &job.procedure,
         state: &mut state,
+        library: &mut library,
         watch: &mut watch,
         timeline: &mut timeline,
         log: &mut log,
         failed: false,
     };
-    for step in &job.procedure.steps {
-        steps.run(step).await;
-    }
+    steps.run_all(&mut tasks, &mut frame).await;
     let status = steps.job_status();
 
     timeline.begin_step("Complete job", &mut log);
-    let outputs = outputs(&job.procedure, &state.contexts.scope(status), &mut log);
+    let scope = state.contexts.scope(&frame, status);
+    let outputs = outputs(&job.procedure, &scope, &mut log);
     clean_up(state.processes, slot.clone(), &mut log).await;
-    let mut result = match watch.cause() {
-        Some(Cause::TimedOut) => JobResult::because(Conclusion::TimedOut, watch.explanation()),
-        _ => JobResult::new(status),
-    };
+    let mut result = result(status, &watch);
     match outputs {
         Ok(outputs) => {
             result.outputs = outputs;
@@ -103,22 +119,53 @@ pub async fn run(
     timeline.complete(result, &mut log)
 }
 
+fn result(status: Conclusion, watch: &Watch) -> JobResult {
+    match watch.cause() {
+        Some(Cause::TimedOut) => JobResult::because(Conclusion::TimedOut, watch.explanation()),
+        _ => JobResult::new(status),
+    }
+}
+
+/// Ends a job that was not set up.
+fn give_up(result: JobResult, mut timeline: Timeline, mut log: Log) -> Completion {
+    if let Some(reason) = &result.reason {
+        log.error(reason);
+    }
+    let conclusion = match result.conclusion {
+        Conclusion::Failure => Conclusion::Failure,
+        _ => Conclusion::Cancelled,
+    };
+    timeline.end_step(conclusion, &mut log);
+    timeline.complete(result, &mut log)
+}
+
+fn mask_secrets(assignment: &Assignment, log: &mut Log) {
+    let is_switch = |name: &str| {
+        DEBUG_SWITCHES
+            .iter()
+            .any(|it| it.eq_ignore_ascii_case(name))
+    };
+    let stored = assignment.secrets.iter();
+    stored
+        .filter_map(|(name, value)| (!is_switch(name)).then_some(value))
+        .chain(&assignment.github_token)
+        .chain(assignment.runtime.as_ref().map(|runtime| &runtime.token))
+        .for_each(|secret| log.add_secret(secret.expose()));
+}
+
 async fn set_up(
     assignment: &Assignment,
     host: Arc<dyn Host>,
     slot: &Slot,
     log: &mut Log<'_>,
-) -> Result<JobState, String> {
-    let (job, token) = (&assignment.job, assignment.github_token.as_ref());
+) -> Result<(JobState, Frame), String> {
+    let job = &assignment.job;
     log.line(format_args!(
         "Runner: {} ({} {})",
         slot.runner_name,
         os::NAME,
         os::arch()
     ));
-    if job.procedure.steps.len() > MAX_STEPS {
-        return Err(format!("A job has at most {MAX_STEPS} steps."));
-    }
     let github = job.contexts.get("github");
     let (repository, id) = (
         contexts::text(github, "repository"),
@@ -143,17 +190,21 @@ async fn set_up(
     .explain(format_args!("Cannot write {}", event_path.display()))?;
 
     let files = StepFiles::new(&folders.temp);
-    let mut contexts = Contexts::new(job, token, slot, &folders, &files, &event_path);
+    let mut contexts = Contexts::new(assignment, slot, &folders, &files, &event_path);
+    let mut frame = Frame::of_job();
     for (owner, env) in [
         ("workflow", &job.procedure.workflow_env),
         ("job", &job.procedure.env),
     ] {
-        let variables = env.variables(&contexts.scope(Conclusion::Success));
+        let variables = env.variables(&contexts.scope(&frame, Conclusion::Success));
         contexts
             .env
             .extend(variables.explain(format_args!("Cannot evaluate the {owner}'s `env`"))?);
     }
-    Ok(JobState {
+    let scope = contexts.scope(&frame, Conclusion::Success);
+    frame.defaults =
+        Defaults::evaluate(&job.procedure, &scope).explain("Cannot evaluate `defaults`")?;
+    let state = JobState {
         host,
         runtime: assignment.runtime.clone(),
         environment: Environment::new(slot, &folders),
@@ -161,7 +212,8 @@ async fn set_up(
         folders,
         files,
         contexts,
-    })
+    };
+    Ok((state, frame))
 }
 
 fn outputs(

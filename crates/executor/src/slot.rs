@@ -5,6 +5,7 @@
 //! <repo>@id        the id of the repository that it belongs to
 //! _temp/           RUNNER_TEMP, emptied before and after each job
 //! _home/           the home of a job that expects a new machine, likewise
+//! _actions/        the job's copies of the actions that it uses, likewise
 //! _tool/           RUNNER_TOOL_CACHE
 //! @running         the tag of the running job's processes
 //! ```
@@ -35,6 +36,7 @@ pub struct Folders {
     pub repository: PathBuf,
     pub workspace: PathBuf,
     pub temp: PathBuf,
+    pub actions: PathBuf,
     pub tool_cache: PathBuf,
     pub private_home: Option<PathBuf>,
 }
@@ -62,6 +64,7 @@ impl Slot {
 
     pub(crate) fn remove_scratch(&self) -> io::Result<()> {
         remove(&self.folder.join("_temp"))?;
+        remove(&self.folder.join("_actions"))?;
         remove(&self.folder.join("_home"))
     }
 
@@ -77,6 +80,7 @@ impl Slot {
             repository: self.folder.join(name),
             workspace: self.folder.join(name).join(name),
             temp: self.folder.join("_temp"),
+            actions: self.folder.join("_actions"),
             tool_cache: self.folder.join("_tool"),
             private_home: as_new.then(|| self.folder.join("_home")),
         };

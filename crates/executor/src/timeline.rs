@@ -48,10 +48,13 @@ impl Timeline {
             result = JobResult::because(Conclusion::Failure, fault);
         }
         result.reason = result.reason.map(|reason| log.label(&reason));
+        let (annotations, summaries) = log.take_remarks();
         Completion {
             completed_ms: self.elapsed_ms(),
             steps: self.steps,
             log_length,
+            annotations,
+            summaries,
             ..Completion::bare(result)
         }
     }

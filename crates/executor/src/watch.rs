@@ -12,7 +12,7 @@ use tokio_util::sync::CancellationToken;
 const GRACE: Duration = Duration::from_secs(5 * 60);
 
 /// Keeps the arithmetic on instants from overflowing.
-const LONGEST_TIMEOUT: Duration = Duration::from_secs(365 * 24 * 60 * 60);
+pub const LONGEST_TIMEOUT: Duration = Duration::from_secs(365 * 24 * 60 * 60);
 
 /// Stops a job from outside. Clones stop the same job.
 #[derive(Clone, Debug, Default)]

@@ -31,9 +31,15 @@ impl Condition {
         if !self.calls_status_function() && !scope.status().success {
             return Ok(false);
         }
-        self.test
-            .as_ref()
-            .map_or(Ok(true), |test| Ok(test.evaluate(scope)?.is_truthy()))
+        self.holds_as_written(scope)
+    }
+
+    /// Without the implied `success() &&`, as an action's `pre-if` and `post-if` are read.
+    pub fn holds_as_written(&self, scope: &Scope) -> Result<bool, Error> {
+        match &self.test {
+            Some(test) => Ok(test.evaluate(scope)?.is_truthy()),
+            None => Ok(scope.status().success),
+        }
     }
 
     /// The expressions that were written; the default condition has none.

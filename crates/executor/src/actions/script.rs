@@ -4,14 +4,30 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crosscheck_expr::{Scope, Text};
+use crosscheck_workflow::Procedure;
 use uuid::Uuid;
 
 use super::Invocation;
 use super::shell::Shell;
 use crate::error::{Explain, StepResult};
-use crate::log::{Commands, StepOutput};
 use crate::os;
-use crate::process::Streams;
+
+/// A job's `defaults.run`. They do not reach into composite actions.
+#[derive(Default)]
+pub struct Defaults {
+    shell: Option<String>,
+    working_directory: Option<String>,
+}
+
+impl Defaults {
+    /// They are evaluated once, so what steps add to `env` does not change them.
+    pub fn evaluate(job: &Procedure, scope: &Scope) -> Result<Self, crosscheck_expr::Error> {
+        Ok(Self {
+            shell: setting(job.shell.as_ref(), &None, scope)?,
+            working_directory: setting(job.working_directory.as_ref(), &None, scope)?,
+        })
+    }
+}
 
 pub async fn run(
     script: &Text,
@@ -20,11 +36,11 @@ pub async fn run(
     mut step: Invocation<'_, '_>,
 ) -> StepResult {
     let script = script.render(step.scope).explain("Cannot evaluate `run`")?;
-    let shell = setting(shell, step.procedure.shell.as_ref(), step.scope)
-        .explain("Cannot evaluate `shell`")?;
+    let shell =
+        setting(shell, &step.defaults.shell, step.scope).explain("Cannot evaluate `shell`")?;
     let folder = setting(
         working_directory,
-        step.procedure.working_directory.as_ref(),
+        &step.defaults.working_directory,
         step.scope,
     )
     .explain("Cannot evaluate `working-directory`")?;
@@ -55,27 +71,7 @@ pub async fn run(
         .explain(format_args!("Cannot write {}", file.display()))?;
     let mut command = step.command(&program, &folder)?;
     os::add_arguments(&mut command, shell.arguments, &file.to_string_lossy())?;
-
-    let mut output = StepOutput::new(step.log, step.state.contexts.runner.get("debug").is_some());
-    let exit = step
-        .state
-        .processes
-        .run(command, Streams::Both, step.stop, |bytes| {
-            output.write(bytes)
-        })
-        .await;
-    let Commands { outputs, refusal } = output.finish();
-    step.outputs.extend(outputs);
-    match (exit?, refusal) {
-        (0, None) => Ok(()),
-        (0, Some(refusal)) => Err(refusal.into()),
-        (code, refusal) => {
-            refusal
-                .into_iter()
-                .for_each(|refusal| step.log.error(refusal));
-            Err(format!("Process completed with exit code {code}.").into())
-        }
-    }
+    step.execute(command).await
 }
 
 pub fn title(script: &str) -> String {
@@ -88,16 +84,13 @@ pub fn title(script: &str) -> String {
 /// The step's own setting, or else the default. An empty one counts as absent.
 fn setting(
     own: Option<&Text>,
-    default: Option<&Text>,
+    default: &Option<String>,
     scope: &Scope,
 ) -> Result<Option<String>, crosscheck_expr::Error> {
-    let mut values = own
-        .into_iter()
-        .chain(default)
-        .map(|text| text.render(scope));
-    values
-        .find(|value| !value.as_ref().is_ok_and(String::is_empty))
-        .transpose()
+    let own = own.map(|text| text.render(scope)).transpose()?;
+    Ok(own
+        .filter(|own| !own.is_empty())
+        .or_else(|| default.clone()))
 }
 
 fn find_shell<'a>(

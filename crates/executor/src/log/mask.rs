@@ -155,6 +155,12 @@ fn patterns(secret: &str) -> Vec<String> {
         secret.replace('\'', "''"),
         BASE64_STANDARD.encode(secret),
     ];
+    let unquoted = secret.strip_prefix('"').and_then(|it| it.strip_suffix('"'));
+    forms.extend(
+        unquoted
+            .filter(|it| it.len() > MIN_FRAGMENT)
+            .map(String::from),
+    );
     forms.extend(
         base64_fragments(secret.as_bytes()).filter(|fragment| fragment.len() >= MIN_FRAGMENT),
     );

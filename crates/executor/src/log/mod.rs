@@ -2,15 +2,22 @@
 
 mod command;
 mod mask;
+mod matcher;
+mod obey;
 mod output;
+mod place;
+mod remarks;
 
 use std::fmt::Display;
 
-use crosscheck_protocol::StepReport;
+use crosscheck_protocol::{Annotation, AnnotationLevel, StepReport, Summary};
 
 use crate::Sink;
 use mask::{MaskedStream, Secrets};
-pub use output::{Commands, StepOutput};
+use matcher::Matchers;
+pub use obey::Rules;
+pub use output::StepOutput;
+use remarks::Remarks;
 
 /// A log stops here, with a line that says so. The job goes on.
 pub const MAX_LOG_BYTES: u64 = 4 << 30;
@@ -24,6 +31,8 @@ pub struct Log<'a> {
     sink: &'a mut dyn Sink,
     secrets: Secrets,
     stream: MaskedStream,
+    matchers: Matchers,
+    remarks: Remarks,
     length: u64,
     limit: u64,
     in_mid_line: bool,
@@ -37,6 +46,8 @@ impl<'a> Log<'a> {
             sink,
             secrets: Secrets::default(),
             stream: MaskedStream::default(),
+            matchers: Matchers::default(),
+            remarks: Remarks::default(),
             length: 0,
             limit,
             in_mid_line: false,
@@ -94,7 +105,40 @@ impl<'a> Log<'a> {
     }
 
     pub fn report(&mut self, step: &StepReport) {
+        self.remarks.step = step.number;
         self.sink.step(step);
+    }
+
+    /// Keeps an annotation of the running step. One for which there is no room is never made.
+    fn annotate(&mut self, level: AnnotationLevel, make: impl FnOnce() -> Annotation) {
+        // A log with a fault may have failed to learn a secret.
+        if self.fault.is_some() || !self.remarks.has_room_for(level) {
+            return;
+        }
+        let annotation = make();
+        let message = self.secrets.mask(&annotation.message).replace('\0', " ");
+        if !message.trim().is_empty() {
+            self.remarks.annotate(Annotation {
+                message: message.chars().take(Annotation::MAX_TEXT_CHARS).collect(),
+                title: annotation.title.map(|title| self.label(&title)),
+                path: annotation.path.map(|path| self.label(&path)),
+                ..annotation
+            });
+        }
+    }
+
+    /// Adds to the running step's summary.
+    pub fn summarize(&mut self, markdown: &str) -> Result<(), String> {
+        if self.fault.is_some() || markdown.trim().is_empty() {
+            return Ok(());
+        }
+        let masked = self.secrets.mask(markdown).replace('\0', " ");
+        self.remarks.summarize(masked)
+    }
+
+    pub fn take_remarks(&mut self) -> (Vec<Annotation>, Vec<Summary>) {
+        let remarks = std::mem::take(&mut self.remarks);
+        (remarks.annotations, remarks.summaries)
     }
 
     /// Masks a value from now on. If it cannot, the log ends rather than show the value.

@@ -1,45 +1,23 @@
-//! Sorts what a step prints into log text and workflow commands.
+//! Sorts what a step prints into log text, workflow commands and problems.
 //!
-//! Only a line that begins like a command is held until it ends. All else goes straight on.
+//! A line is held until it ends only if it begins like a command, or if the job has problem
+//! matchers. All else goes straight on.
 
 use std::mem;
 
-use super::Log;
 use super::command::Command;
+use super::matcher::without_colours;
+use super::obey::{Commands, Rules};
+use super::{Log, place, remarks};
+use crate::files::Written;
 
 const MAX_COMMAND_BYTES: usize = 2 * 1024 * 1024;
 
-/// For the `set-output` commands of one step together.
-const MAX_OUTPUT_BYTES: usize = 16 * 1024 * 1024;
+/// Problem matchers do not see a longer line.
+const MAX_MATCHED_BYTES: usize = 16 * 1024;
 
 /// A line that is indented further is text.
 const MAX_INDENT: usize = 256;
-
-const NAMES: &[&str] = &[
-    "add-mask",
-    "add-matcher",
-    "add-path",
-    "debug",
-    "echo",
-    "endgroup",
-    "error",
-    "group",
-    "notice",
-    "remove-matcher",
-    "save-state",
-    "set-env",
-    "set-output",
-    "stop-commands",
-    "warning",
-];
-
-/// What a step's commands asked for.
-#[derive(Default)]
-pub struct Commands {
-    pub outputs: Vec<(String, String)>,
-    /// The first command that was refused, which fails the step.
-    pub refusal: Option<String>,
-}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Line {
@@ -50,25 +28,21 @@ enum Line {
 
 pub struct StepOutput<'a, 'sink> {
     log: &'a mut Log<'sink>,
-    shows_debug: bool,
+    commands: Commands<'a>,
     line: Line,
     held: Vec<u8>,
-    /// The name, in lower case, that ends a `stop-commands`.
-    resume_name: Option<String>,
-    output_bytes: usize,
-    commands: Commands,
+    refusal: Option<String>,
 }
 
 impl<'a, 'sink> StepOutput<'a, 'sink> {
-    pub fn new(log: &'a mut Log<'sink>, shows_debug: bool) -> Self {
+    pub fn new(log: &'a mut Log<'sink>, rules: Rules<'a>, written: &'a mut Written) -> Self {
+        log.matchers.reset();
         Self {
             log,
-            shows_debug,
+            commands: Commands::new(rules, written),
             line: Line::Undecided,
             held: Vec::new(),
-            resume_name: None,
-            output_bytes: 0,
-            commands: Commands::default(),
+            refusal: None,
         }
     }
 
@@ -89,22 +63,23 @@ impl<'a, 'sink> StepOutput<'a, 'sink> {
         self.log.flush();
     }
 
-    pub fn finish(mut self) -> Commands {
+    /// Returns why the first command that was refused was, which fails the step.
+    pub fn finish(mut self) -> Option<String> {
         self.end_line();
-        self.commands
+        self.refusal
     }
 
     fn hold(&mut self, piece: &[u8]) {
         self.held.extend_from_slice(piece);
         let start = &self.held[..self.held.len().min(MAX_INDENT)];
         let too_long = self.held.len() > MAX_COMMAND_BYTES;
-        if Command::may_start(start) && !too_long {
+        if (Command::may_start(start) && !too_long) || self.is_for_matchers(&self.held) {
             return;
         }
         let name = too_long.then(|| self.held_command_name()).flatten();
         if let Some(name) = name {
             let limit = MAX_COMMAND_BYTES >> 20;
-            self.refuse(format!(
+            self.refusal.get_or_insert(format!(
                 "The `{name}` command is longer than the limit of {limit} MiB."
             ));
             self.line = Line::Dropped;
@@ -115,9 +90,14 @@ impl<'a, 'sink> StepOutput<'a, 'sink> {
         self.held.clear();
     }
 
-    fn held_command_name(&self) -> Option<String> {
-        let name = Command::parse(&String::from_utf8_lossy(&self.held))?.name;
-        (self.resume_name.is_none() && NAMES.contains(&name.as_str())).then_some(name)
+    fn is_for_matchers(&self, line: &[u8]) -> bool {
+        !self.log.matchers.is_empty() && line.len() <= MAX_MATCHED_BYTES
+    }
+
+    fn held_command_name(&mut self) -> Option<String> {
+        let line = String::from_utf8_lossy(&self.held);
+        let command = Command::parse(&line)?;
+        self.commands.heeds(&command).then_some(command.name)
     }
 
     fn end_line(&mut self) {
@@ -126,68 +106,35 @@ impl<'a, 'sink> StepOutput<'a, 'sink> {
             return;
         }
         let held = mem::take(&mut self.held);
-        match Command::parse(&String::from_utf8_lossy(&held)) {
-            Some(command) if self.resume_name.is_some() => {
-                self.resume_name.take_if(|name| *name == command.name);
-                self.log.write(&held);
+        let line = String::from_utf8_lossy(&held);
+        match Command::parse(&line) {
+            Some(command) if self.commands.heeds(&command) => {
+                if let Err(refusal) = self.commands.obey(&command, &line, self.log) {
+                    self.refusal.get_or_insert(refusal);
+                }
             }
-            Some(command) if NAMES.contains(&command.name.as_str()) => self.obey(&command),
+            _ if self.is_for_matchers(&held) => self.show_matched(&line, &held),
             _ => self.log.write(&held),
         }
     }
 
-    fn obey(&mut self, command: &Command) {
-        let data = command.data();
-        match command.name.as_str() {
-            "add-mask" if data.trim().is_empty() => {
-                self.log.warning("`add-mask` was given nothing to mask.")
-            }
-            "add-mask" => self.log.add_secret(&data),
-            "set-output" => self.set_output(command.property("name"), data),
-            "stop-commands" => self.stop_commands(&data),
-            "debug" if !self.shows_debug => {}
-            name @ ("debug" | "notice" | "warning" | "error" | "group" | "endgroup") => {
-                self.log.line(format_args!("##[{name}]{data}"));
-            }
-            "set-env" => self
-                .refuse("The `set-env` command is disabled. Write to $GITHUB_ENV instead.".into()),
-            "add-path" => self.refuse(
-                "The `add-path` command is disabled. Write to $GITHUB_PATH instead.".into(),
-            ),
-            name => self.log.warning(format_args!(
-                "Crosscheck does not support the `{name}` command yet, and ignored it."
-            )),
+    fn show_matched(&mut self, line: &str, bytes: &[u8]) {
+        let plain = without_colours(line);
+        if let Some(problem) = self.log.matchers.find(&plain) {
+            let (level, rules) = (problem.level, self.commands.rules);
+            self.log
+                .line(format_args!("{}{plain}", remarks::marker(level)));
+            self.log.annotate(level, || {
+                place::of_problem(problem, rules.workspace, rules.repository)
+            });
+        } else {
+            self.log.write(bytes);
         }
-    }
-
-    fn set_output(&mut self, name: Option<String>, value: String) {
-        let Some(name) = name else {
-            return self.refuse("The `set-output` command lacks a `name`.".into());
-        };
-        self.output_bytes += name.len() + value.len() + size_of::<(String, String)>();
-        if self.output_bytes > MAX_OUTPUT_BYTES {
-            let limit = MAX_OUTPUT_BYTES >> 20;
-            return self.refuse(format!(
-                "The `set-output` commands of one step may set at most {limit} MiB."
+        if let Some(owner) = self.log.matchers.drop_costly() {
+            self.log.warning(format_args!(
+                "The problem matcher '{owner}' is too slow, and is removed."
             ));
         }
-        self.commands.outputs.push((name, value));
-    }
-
-    fn stop_commands(&mut self, token: &str) {
-        let name = token.to_lowercase();
-        if name.is_empty() || name == "pause-logging" || NAMES.contains(&name.as_str()) {
-            return self.refuse("`stop-commands` needs a token that cannot be guessed.".into());
-        }
-        if token.len() > 6 {
-            self.log.add_secret(token);
-        }
-        self.log.line(format_args!("::stop-commands::{token}"));
-        self.resume_name = Some(name);
-    }
-
-    fn refuse(&mut self, message: String) {
-        self.commands.refusal.get_or_insert(message);
     }
 }
 
@@ -196,16 +143,23 @@ mod tests {
     use super::*;
     use crate::MAX_LOG_BYTES;
 
-    fn print(bytes: &[u8], write_size: usize) -> (Vec<u8>, Commands) {
-        let mut sink = Vec::new();
+    fn print(bytes: &[u8], write_size: usize) -> (Vec<u8>, Written, Option<String>) {
+        let (mut sink, mut written) = (Vec::new(), Written::default());
         let mut log = Log::new(&mut sink, MAX_LOG_BYTES);
-        let mut output = StepOutput::new(&mut log, false);
+        let rules = Rules {
+            debug: false,
+            unsecure_commands: false,
+            unsecure_stop_tokens: false,
+            workspace: "/work".as_ref(),
+            repository: "acme/widget",
+        };
+        let mut output = StepOutput::new(&mut log, rules, &mut written);
         bytes
             .chunks(write_size)
             .for_each(|chunk| output.write(chunk));
-        let commands = output.finish();
+        let refusal = output.finish();
         log.settle();
-        (sink, commands)
+        (sink, written, refusal)
     }
 
     #[test]
@@ -217,22 +171,22 @@ mod tests {
             b"##[group]Build\n\xff\0 ::error::no\n\n***!\n##[warning]odd\n::unknown::\xfe\n\
             ::stop-commands::Pause\n::error::quoted\n::pause::\n##[endgroup]\n";
         for write_size in [1, 2, 7, 1000] {
-            let (log, commands) = print(printed, write_size);
+            let (log, written, refusal) = print(printed, write_size);
             assert_eq!(
                 log.escape_ascii().to_string(),
                 shown.escape_ascii().to_string()
             );
-            assert_eq!(commands.outputs, [("k".to_owned(), "v".to_owned())]);
-            assert_eq!(commands.refusal, None);
+            assert_eq!(written.outputs, [("k".to_owned(), "v".to_owned())]);
+            assert_eq!(refusal, None);
         }
     }
 
     #[test]
     fn an_overlong_command_is_refused_but_overlong_text_passes() {
         let filler = "x".repeat(MAX_COMMAND_BYTES + 100_000);
-        let (log, commands) = print(format!("::add-mask::{filler}\nnext\n").as_bytes(), 65536);
+        let (log, _, refusal) = print(format!("::add-mask::{filler}\nnext\n").as_bytes(), 65536);
         assert_eq!(log, b"next\n");
-        assert!(commands.refusal.unwrap().contains("`add-mask`"));
+        assert!(refusal.unwrap().contains("`add-mask`"));
 
         let text = format!("::{filler}\n");
         assert!(print(text.as_bytes(), 65536).0 == text.as_bytes());

@@ -16,6 +16,7 @@ pub const NAME: &str = "Windows";
 
 /// The first whose program is installed runs a step that names no shell.
 pub const DEFAULT_SHELLS: [&str; 2] = ["pwsh", "powershell"];
+pub const GLOBS_ARE_CASE_SENSITIVE: bool = false;
 pub const HOME_VARIABLES: &[&str] = &["HOME", "USERPROFILE"];
 pub const LINE_ENDING: &str = "\r\n";
 pub const PATH_SEPARATOR: &str = ";";
@@ -35,6 +36,14 @@ pub fn add_arguments(command: &mut Command, arguments: &str, script: &str) -> Re
 
 pub fn remove_folder(path: &Path) -> io::Result<()> {
     fs::remove_dir_all(path)
+}
+
+/// Making a link takes a privilege, so a link to a file becomes a copy and any other is left out.
+pub fn copy_link(from: &Path, to: &Path) -> io::Result<()> {
+    if from.is_file() {
+        fs::copy(from, to)?;
+    }
+    Ok(())
 }
 
 /// Creates or empties a file. It is as private as its folder.

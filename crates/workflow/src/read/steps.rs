@@ -1,11 +1,11 @@
-//! Reads a job's steps.
+//! Reads the steps of a job or of a composite action.
 
 use super::findings::Findings;
 use super::ids::StepIds;
 use super::job::condition;
 use crate::diagnostic::Report;
 use crate::yaml::Node;
-use crate::{Action, ActionRef, CHECKOUT_INPUTS, Step, Template};
+use crate::{Action, ActionRef, Step, Template};
 
 /// Steps that only steer background steps. They have no place in the model.
 const CONTROL_KEYS: &[&str] = &["wait", "wait-all", "cancel", "parallel"];
@@ -57,33 +57,11 @@ fn uses(step: &Node, findings: &mut Findings, report: &mut Report) -> Option<Act
         .parse()
         .map_err(|message| report.error(uses.position, message))
         .ok()?;
-    if !action.is_checkout() {
-        findings.unsupported(format!("the action `{action}`"), uses.position);
-    } else if let Some(with) = step.get("with") {
-        check_checkout_inputs(with, findings);
+    if let ActionRef::Docker(_) = action {
+        findings.unsupported(format!("the container action `{action}`"), uses.position);
     }
     Some(Action::Uses {
         action,
         with: Template::of(step.get("with")),
     })
-}
-
-fn check_checkout_inputs(with: &Node, findings: &mut Findings) {
-    if with.has_computed_keys() {
-        findings.unsupported(
-            "`actions/checkout` with computed input names",
-            with.position,
-        );
-    }
-    for input in with.entries() {
-        if !CHECKOUT_INPUTS
-            .iter()
-            .any(|known| known.eq_ignore_ascii_case(input.key))
-        {
-            findings.unsupported(
-                format!("the input `{}` of `actions/checkout`", input.key),
-                input.position,
-            );
-        }
-    }
 }

@@ -22,6 +22,7 @@ pub const NAME: &str = if cfg!(target_os = "macos") {
 
 /// The first whose program is installed runs a step that names no shell.
 pub const DEFAULT_SHELLS: [&str; 2] = ["bash -e {0}", "sh"];
+pub const GLOBS_ARE_CASE_SENSITIVE: bool = true;
 pub const HOME_VARIABLES: &[&str] = &["HOME"];
 pub const LINE_ENDING: &str = "\n";
 pub const PATH_SEPARATOR: &str = ":";
@@ -55,6 +56,10 @@ pub fn remove_folder(path: &Path) -> io::Result<()> {
         }
     }
     fs::remove_dir_all(path)
+}
+
+pub fn copy_link(from: &Path, to: &Path) -> io::Result<()> {
+    std::os::unix::fs::symlink(fs::read_link(from)?, to)
 }
 
 /// Creates or empties a file that only this user can read.
