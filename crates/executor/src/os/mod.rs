@@ -8,8 +8,8 @@ mod system;
 mod system;
 
 pub(crate) use system::{
-    DEFAULT_SHELLS, GLOBS_ARE_CASE_SENSITIVE, HOME_VARIABLES, LINE_ENDING, PATH_SEPARATOR, Pipe, Tree,
-    VARIABLES_ARE_CASE_SENSITIVE, add_arguments, copy_link, kill_all, read_pipe,
+    DEFAULT_SHELLS, GLOBS_ARE_CASE_SENSITIVE, HOME_VARIABLES, LINE_ENDING, PATH_SEPARATOR, Pipe,
+    Tree, VARIABLES_ARE_CASE_SENSITIVE, add_arguments, copy_link, kill_all, read_pipe,
 };
 pub use system::{
     NAME, StopSignals, create_private_file, data_folder, host_name, real_folder, remove_folder,

@@ -3,12 +3,14 @@ use std::time::Duration;
 use std::{fs, io};
 
 use crosscheck_executor::{Cancellation, Sink, Slot};
-use crosscheck_protocol::{Completion, Conclusion, Job, StepReport};
+use crosscheck_protocol::{Completion, Conclusion, Job, Runtime, StepReport};
 use crosscheck_workflow::{Body, Workflow};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
 pub const TOKEN: &str = "ghs_0123456789abcdefghijklmnopqrstuvwxyz";
+
+pub const RUNTIME_TOKEN: &str = "runtime.0123456789.signature";
 
 const PATIENCE: Duration = Duration::from_secs(60);
 
@@ -17,6 +19,7 @@ pub struct Machine {
     folder: TempDir,
     pub slot: Slot,
     pub github: Value,
+    pub secrets: Vec<(&'static str, &'static str)>,
 }
 
 impl Machine {
@@ -28,6 +31,7 @@ impl Machine {
                 "repository": "acme/widget", "repository_id": "7", "job": "test",
                 "ref_protected": false, "event": {"number": 12},
             }),
+            secrets: Vec::new(),
             folder,
         }
     }
@@ -38,6 +42,22 @@ impl Machine {
 
     pub fn workspace(&self) -> PathBuf {
         self.slot.folder.join("widget/widget")
+    }
+
+    /// Makes a repository of actions, `owner/name@version`, available. The files' lines after
+    /// the first lose eight spaces.
+    pub fn publish(&self, repository: &str, files: &[(&str, &str)]) {
+        for (name, text) in files {
+            let file = self.out("published").join(repository).join(name);
+            fs::create_dir_all(file.parent().unwrap()).unwrap();
+            fs::write(file, text.trim_start().replace("\n        ", "\n")).unwrap();
+        }
+    }
+
+    /// The lines of `$OUT/name`.
+    pub fn lines(&self, name: &str) -> Vec<String> {
+        let text = fs::read_to_string(self.out(name)).unwrap_or_default();
+        text.lines().map(str::to_owned).collect()
     }
 
     /// `body` is a job's YAML, less `runs-on`.
@@ -70,6 +90,13 @@ impl Machine {
         let mut seen = Seen::default();
         let assignment = crosscheck_protocol::Assignment {
             github_token: Some(TOKEN.to_owned().into()),
+            secrets: (self.secrets.iter())
+                .map(|(name, value)| (name.to_string(), value.to_string().into()))
+                .collect(),
+            runtime: Some(Runtime {
+                token: RUNTIME_TOKEN.to_owned().into(),
+                cache_mode: Some("read".to_owned()),
+            }),
             ..job.clone().into()
         };
         let host = std::sync::Arc::new(crate::host::TestHost {
@@ -164,6 +191,13 @@ impl Ran {
             "{log}"
         );
         self.expect(Conclusion::Failure)
+    }
+
+    /// The names of the workflow's own steps.
+    pub fn names(&self) -> Vec<&str> {
+        let steps = &self.completion.steps;
+        let own = steps[1..steps.len() - 1].iter();
+        own.map(|step| step.name.as_str()).collect()
     }
 
     /// The conclusions of the workflow's own steps.

@@ -46,16 +46,13 @@ async fn secrets_stay_out_of_the_log_and_of_names() {
               printf 'plain walnut'; sleep 0.05; printf '48151623 done\n'
               printf %s%s walnut 48151623 | base64
               echo "$T ${#T}"
-          - run: echo ${{ github.token }}; echo ::add-matcher::m.json
+          - run: echo ${{ github.token }}
     "#,
         )
         .await
         .passed();
     assert_eq!(ran.printed(2), "plain *** done\n***\n*** 40");
-    assert!(
-        ran.printed(3)
-            .contains("does not support the `add-matcher` command")
-    );
+    assert_eq!(ran.printed(3), "***");
     assert_eq!(ran.completion.steps[2].name, "Uses ***");
     assert!(!format!("{}{:?}{:?}", ran.log(), ran.reports, ran.completion).contains(TOKEN));
 }

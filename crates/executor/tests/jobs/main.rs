@@ -4,9 +4,14 @@
 #![expect(clippy::unwrap_used, reason = "helpers of tests")]
 
 mod checkout;
+mod commands;
+mod composite;
 mod harness;
+mod hash_files;
 mod host;
+mod javascript;
 mod logs;
+mod secrets;
 mod steps;
 mod stopping;
 mod workspace;

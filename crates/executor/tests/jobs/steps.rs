@@ -138,7 +138,7 @@ async fn steps_pass_on_outputs_and_paths() {
         )
         .await
         .passed();
-    assert!(ran.printed(1).contains("does not show summaries"));
+    assert_eq!(ran.completion.summaries[0].markdown, "# Done\n");
     assert_eq!(ran.printed(2), "new");
     let expected = [
         ("cuda", "12.4"),
