@@ -15,6 +15,7 @@ use crate::ids::RunId;
 use crate::logs::Logs;
 use crate::remote::Remotes;
 use crate::results::Results;
+use crate::vault::Cipher;
 use crate::wake::Wakeups;
 
 pub struct App {
@@ -24,6 +25,7 @@ pub struct App {
     pub mirrors: Mirrors,
     pub remotes: Remotes,
     pub logs: Logs,
+    pub cipher: Cipher,
     pub results: Results,
     /// Absent without a GitHub App.
     pub github: Option<GitHub>,

@@ -28,4 +28,5 @@ mod remote;
 mod resource;
 mod settings;
 mod store;
+mod vault;
 mod wake;

@@ -1,7 +1,7 @@
 //! What the API shows: read by the store, served by the API, printed by the command line.
 
 use chrono::{DateTime, Utc};
-use crosscheck_protocol::{AgentId, AttemptId, Conclusion, Status};
+use crosscheck_protocol::{AgentId, Annotation, AttemptId, Conclusion, Status, Summary};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -75,6 +75,9 @@ pub struct RunWithJobs {
     pub run: Run,
     /// The jobs reached so far. A job appears once all that it needs has finished.
     pub jobs: Vec<Job>,
+    /// The concurrency groups in which the run, or a job of it, waits for its turn.
+    #[serde(default)]
+    pub waits_in: Vec<String>,
 }
 
 /// One attempt of a job: the latest, unless another was asked for.
@@ -107,6 +110,15 @@ pub struct JobWithSteps {
     #[serde(flatten)]
     pub job: Job,
     pub steps: Vec<Step>,
+    #[serde(flatten)]
+    pub remarks: Remarks,
+}
+
+/// They arrive when the job ends.
+#[derive(Default, Serialize, ToSchema)]
+pub struct Remarks {
+    pub annotations: Vec<Annotation>,
+    pub summaries: Vec<Summary>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -197,4 +209,17 @@ pub struct Decision {
     pub kind: DecisionKind,
     pub detail: Option<String>,
     pub run_id: Option<RunId>,
+}
+
+/// A secret or a variable.
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct StoredValue {
+    pub id: i64,
+    /// In upper case.
+    pub name: String,
+    /// A variable's. A secret's is never shown.
+    pub value: Option<String>,
+    /// Patterns of the refs whose runs get this secret. Empty for all.
+    pub refs: Vec<String>,
+    pub updated_at: DateTime<Utc>,
 }

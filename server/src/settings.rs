@@ -92,6 +92,15 @@ pub struct Settings {
     )]
     pub join_token: Option<SecretString>,
 
+    /// Encrypts stored secrets; generated into the data folder when unset
+    #[arg(
+        long,
+        env = "CROSSCHECK_ENCRYPTION_KEY",
+        value_name = "KEY",
+        hide_env_values = true
+    )]
+    pub encryption_key: Option<SecretString>,
+
     /// How long a delivery waits for the git host, or for a pull request's merge commit
     #[arg(long, env = "CROSSCHECK_FETCH_PATIENCE", value_name = "SECONDS", default_value = "60", value_parser = seconds::<0>)]
     pub fetch_patience: Duration,

@@ -116,3 +116,21 @@ impl Wakeups {
         }
     }
 }
+
+/// Runs `pass` for ever, with a pause in between that grows while it fails.
+pub async fn every<F>(pause: Duration, mut pass: impl FnMut() -> F) -> Infallible
+where
+    F: Future<Output = anyhow::Result<()>>,
+{
+    let mut failures = 0;
+    loop {
+        failures = match pass().await {
+            Ok(()) => 0,
+            Err(error) => {
+                tracing::error!("{error:#}");
+                (failures + 1).min(6)
+            }
+        };
+        sleep(pause * (1 << failures)).await;
+    }
+}

@@ -49,6 +49,9 @@ pub struct Assignment {
     pub secrets: BTreeMap<String, Secret>,
     #[serde(default)]
     pub runtime: Option<Runtime>,
+    /// For the start of the log: what the job asked for and does not get.
+    #[serde(default)]
+    pub warnings: Vec<String>,
 }
 
 impl From<Job> for Assignment {
@@ -59,6 +62,7 @@ impl From<Job> for Assignment {
             github_token_seconds: None,
             secrets: BTreeMap::new(),
             runtime: None,
+            warnings: Vec::new(),
         }
     }
 }

@@ -1,5 +1,7 @@
 //! What a job's token may do.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
 use crate::yaml::Node;
@@ -41,6 +43,15 @@ pub struct Permissions([u8; SCOPES.len()]);
 pub enum Level {
     Read,
     Write,
+}
+
+impl fmt::Display for Level {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Read => "read",
+            Self::Write => "write",
+        })
+    }
 }
 
 impl Permissions {

@@ -34,7 +34,7 @@ pub struct LogStart {
     offset: Option<u64>,
 }
 
-/// Get a job and its steps
+/// Get a job, with its steps, annotations and summaries
 #[utoipa::path(get, path = "/api/v1/jobs/{id}", tag = "jobs", params(("id" = JobId, Path), WhichAttempt),
     responses((status = 200, description = "The job", body = JobWithSteps)))]
 pub async fn get_job(
@@ -44,7 +44,12 @@ pub async fn get_job(
 ) -> Result<Json<JobWithSteps>> {
     let job = find(&app, id, which).await?;
     let steps = store::steps::of_attempt(&app.db, job.attempt_id).await?;
-    Ok(Json(JobWithSteps { job, steps }))
+    let remarks = store::remarks::of_attempt(&app.db, job.attempt_id).await?;
+    Ok(Json(JobWithSteps {
+        job,
+        steps,
+        remarks,
+    }))
 }
 
 /// Get a job's log, as far as it has been written

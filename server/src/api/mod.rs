@@ -9,6 +9,7 @@ pub mod health;
 mod jobs;
 mod paging;
 mod runs;
+mod values;
 
 use std::sync::Arc;
 
@@ -25,6 +26,8 @@ use utoipa_axum::routes;
 use crate::advance;
 use crate::app::App;
 use crate::http::{self, PROBLEM_JSON, Problem};
+use crate::ids::RepositoryName;
+use crate::store::{self, repositories::Repository};
 
 #[derive(OpenApi)]
 #[openapi(
@@ -50,8 +53,19 @@ pub fn routes() -> OpenApiRouter<Arc<App>> {
         .routes(routes!(deliveries::list_deliveries))
         .routes(routes!(deliveries::get_delivery))
         .routes(routes!(deliveries::replay_delivery))
+        .merge(values::routes())
         .merge(artifacts::routes())
         .merge(dispatch::routes())
+}
+
+async fn known_repository(app: &App, name: &RepositoryName) -> http::Result<Repository> {
+    store::repositories::named(&app.db, name)
+        .await?
+        .ok_or_else(|| {
+            Problem::not_found(format_args!(
+                "repository {name} here; one is known from its first webhook"
+            ))
+        })
 }
 
 pub async fn require_admin(State(app): State<Arc<App>>, request: Request, next: Next) -> Response {

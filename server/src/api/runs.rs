@@ -1,10 +1,12 @@
 //! `/api/v1/runs`
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use axum::Json;
 use axum::extract::State;
 use crosscheck_engine::Rerun;
+use crosscheck_engine::concurrency::Turn;
 use serde::Deserialize;
 use utoipa::IntoParams;
 
@@ -112,7 +114,14 @@ async fn with_jobs(app: &App, id: RunId) -> Result<Json<RunWithJobs>> {
     // The run first: if it reads as finished, its jobs do too.
     let run = find(app, id).await?;
     let jobs = store::jobs::of_run(&app.db, id).await?;
-    Ok(Json(RunWithJobs { run, jobs }))
+    let turns = store::turns::of_run(&app.db, id).await?;
+    let waiting = turns.iter().filter(|it| it.turn == Turn::Waiting);
+    let waits_in: BTreeSet<_> = waiting.map(|it| it.group.name().to_owned()).collect();
+    Ok(Json(RunWithJobs {
+        run,
+        jobs,
+        waits_in: Vec::from_iter(waits_in),
+    }))
 }
 
 async fn find(app: &App, id: RunId) -> Result<Run> {

@@ -10,6 +10,7 @@ mod run;
 mod runs;
 pub(crate) mod snippet;
 mod usage;
+mod values;
 
 use std::io::{IsTerminal, Write};
 use std::process::ExitCode;
@@ -23,6 +24,7 @@ use self::client::Server;
 use crate::ids::RunId;
 use crate::service::{self, Failure};
 use crate::settings::Settings;
+use crate::vault::Kind;
 
 #[derive(Parser)]
 #[command(name = "crosscheck", version, about)]
@@ -55,6 +57,12 @@ enum Command {
     Rerun(runs::Rerun),
     /// Process a failed delivery again
     Replay(runs::Replay),
+    /// Set, list or delete secrets
+    #[command(subcommand)]
+    Secret(values::Values),
+    /// Set, list or delete variables
+    #[command(subcommand)]
+    Variable(values::Values),
     /// Print the value of an expression, as JSON
     Eval(eval::Eval),
     /// Print the API's OpenAPI document
@@ -92,6 +100,8 @@ pub async fn main() -> ExitCode {
         Command::Cancel(cancel) => cancel.run().await,
         Command::Rerun(rerun) => rerun.run().await,
         Command::Replay(replay) => replay.run().await,
+        Command::Secret(values) => values.run(Kind::Secret).await,
+        Command::Variable(values) => values.run(Kind::Variable).await,
         Command::Eval(eval) => eval.run(),
         Command::Openapi => service::openapi().to_pretty_json().map_err(Into::into),
     };
@@ -105,14 +115,19 @@ pub async fn main() -> ExitCode {
     }
 }
 
-/// An empty variable counts as unset, since `.env` files and Compose leave them so.
 fn parse() -> Result<Cli, clap::Error> {
+    Cli::from_arg_matches(&without_empty_variables(Cli::command()).try_get_matches()?)
+}
+
+/// An empty variable counts as unset, since `.env` files and Compose leave them so.
+fn without_empty_variables(command: clap::Command) -> clap::Command {
     let unless_empty = |arg: Arg| match arg.get_env().and_then(std::env::var_os) {
         Some(value) if value.is_empty() => arg.env(None),
         _ => arg,
     };
-    let command = Cli::command().mut_subcommands(|command| command.mut_args(unless_empty));
-    Cli::from_arg_matches(&command.try_get_matches()?)
+    command
+        .mut_args(unless_empty)
+        .mut_subcommands(without_empty_variables)
 }
 
 async fn serve(settings: Settings) -> ExitCode {

@@ -10,7 +10,7 @@ use crate::ids::RunId;
 use crate::resource::{Job, RunWithJobs};
 
 pub async fn of(server: &Server, id: RunId) -> anyhow::Result<String> {
-    let RunWithJobs { run, jobs } = server.get(&format!("/runs/{id}")).await?;
+    let RunWithJobs { run, jobs, .. } = server.get(&format!("/runs/{id}")).await?;
     let heading = format!("{} #{} in {}", run.workflow, run.number, run.repository);
     let heading = heading.replace(char::is_control, " ");
     let body = match run.reason {

@@ -1,4 +1,4 @@
-//! Turns an offer into a lease, and hands over the job.
+//! Turns an offer into a lease, and hands over the job with its token, secrets and variables.
 
 use std::sync::Arc;
 
@@ -7,15 +7,18 @@ use axum::Json;
 use axum::extract::State;
 use axum::http::StatusCode;
 use crosscheck_expr::Value;
-use crosscheck_protocol::{Assignment, Conclusion, JobResult, Secret};
+use crosscheck_protocol::{Assignment, AttemptId, Conclusion, JobResult};
 
 use super::auth::not_held;
+use super::token;
 use crate::app::App;
-use crate::github;
 use crate::http::{Problem, Result};
+use crate::resource::Mode;
 use crate::store::leases::{Claim, Work};
 use crate::store::{self, events::Event};
+use crate::vault::{self, Holder, Kind, Opened};
 use crate::wake::Topic;
+use crate::{github, results};
 
 /// How long a job holds its slot while GitHub cannot issue its token.
 const TOKEN_PATIENCE_SECONDS: f64 = 300.0;
@@ -31,50 +34,102 @@ pub async fn accept(State(app): State<Arc<App>>, claim: Claim) -> Result<Json<As
     tx.commit().await?;
     app.wakeups.wake(Topic::Runs);
 
-    let mut work = work.ok_or_else(|| not_held(claim))?;
-    let github_token = match job_token(&app, &work).await {
-        Ok(token) => token,
-        Err(error) => return Err(without_token(&app, claim, &work, &error).await?),
-    };
+    match assign(&app, attempt, work.ok_or_else(|| not_held(claim))?).await? {
+        Ok(assignment) => Ok(Json(assignment)),
+        Err(result) => {
+            end(&app, claim, result).await?;
+            Err(not_held(claim))
+        }
+    }
+}
+
+/// The outer error has the agent ask again. The inner one is how the attempt ends.
+async fn assign(
+    app: &App,
+    attempt: AttemptId,
+    mut work: Work,
+) -> Result<Result<Assignment, JobResult>> {
+    let failed = |reason| Ok(Err(JobResult::because(Conclusion::Failure, reason)));
     let event: Value = serde_json::from_slice(&work.payload).context("unreadable payload")?;
     (work.job.contexts).edit("github", |github| github.insert("event", event));
-    let runtime = crate::results::admit(&app, attempt, &mut work.job).await?;
-    Ok(Json(Assignment {
-        github_token,
-        runtime,
-        ..work.job.into()
-    }))
-}
-
-async fn job_token(app: &App, work: &Work) -> Result<Option<Secret>, github::Error> {
-    let (Some(github), Some(installation)) = (&app.github, work.installation) else {
-        return Ok(None);
+    add_environment_variables(app, &mut work).await?;
+    let secrets = secrets(app, &work).await?;
+    if let (Some(name), false) = (
+        secrets.unreadable.first(),
+        work.access.secrets_read.is_empty(),
+    ) {
+        return failed(format!(
+            "The secret {name} was stored with another encryption key. Give this server that \
+             CROSSCHECK_ENCRYPTION_KEY, or set the secret again."
+        ));
+    }
+    let (token, mut warnings) = match token::issue(app, attempt, &work).await? {
+        Ok(issued) => issued.map_or((None, Vec::new()), |(token, lacks)| (Some(token), lacks)),
+        Err(error) => return without_token(&work, &error).map(Err),
     };
-    Ok(Some(
-        github
-            .job_token(installation, work.repository)
-            .await?
-            .into(),
-    ))
+    let withheld = secrets
+        .withheld
+        .iter()
+        .filter(|name| work.access.secrets_read.includes(name));
+    warnings.extend(withheld.map(|name| {
+        format!(
+            "The secret {name} is not given to runs on {}.",
+            work.git_ref
+        )
+    }));
+
+    let runtime = results::admit(app, attempt, &mut work.job).await?;
+    let github_token_seconds = token.as_ref().map(|it| it.lasts.as_secs());
+    match (work.access).assign(work.job, &secrets.stored, token.map(|it| it.token)) {
+        Ok(assignment) => Ok(Ok(Assignment {
+            github_token_seconds,
+            runtime,
+            warnings,
+            ..assignment
+        })),
+        Err(reason) => failed(reason),
+    }
 }
 
-/// Has the agent ask again or, when that would be in vain, ends the attempt.
-async fn without_token(
-    app: &App,
-    claim: Claim,
-    work: &Work,
-    error: &github::Error,
-) -> Result<Problem> {
+/// The run fixed the others when it was created.
+async fn add_environment_variables(app: &App, work: &mut Work) -> sqlx::Result<()> {
+    let Some(environment) = work.access.environment.as_deref() else {
+        return Ok(());
+    };
+    let mut kept =
+        store::values::of_run(&app.db, Kind::Variable, work.run, Some(environment)).await?;
+    kept.retain(|it| matches!(it.holder, Holder::Environment(..)));
+    let variables = vault::variables(kept);
+    let pairs = variables.iter().map(|(name, value)| (name, value.clone()));
+    work.job.contexts.edit("vars", |vars| vars.extend(pairs));
+    Ok(())
+}
+
+async fn secrets(app: &App, work: &Work) -> sqlx::Result<Opened> {
+    let source = (work.job.contexts.get("github")).and_then(|github| github.get("secret_source"));
+    if work.mode != Mode::Own || source.and_then(Value::as_str) != Some("Actions") {
+        return Ok(Opened::default());
+    }
+    let environment = work.access.environment.as_deref();
+    let kept = store::values::of_run(&app.db, Kind::Secret, work.run, environment).await?;
+    Ok(vault::secrets(kept, &work.git_ref, &app.cipher))
+}
+
+/// Has the agent ask again, unless that would be in vain.
+fn without_token(work: &Work, error: &github::Error) -> Result<JobResult> {
     let reason = format!("No token could be made for the job. {error}.");
-    let result = if work.stop_requested {
-        JobResult::new(Conclusion::Cancelled)
+    if work.stop_requested {
+        Ok(JobResult::new(Conclusion::Cancelled))
     } else if matches!(error, github::Error::Refused(..))
         || work.held_seconds > TOKEN_PATIENCE_SECONDS
     {
-        JobResult::because(Conclusion::Failure, reason)
+        Ok(JobResult::because(Conclusion::Failure, reason))
     } else {
-        return Ok(Problem::new(StatusCode::SERVICE_UNAVAILABLE, reason));
-    };
+        Err(Problem::new(StatusCode::SERVICE_UNAVAILABLE, reason))
+    }
+}
+
+async fn end(app: &App, claim: Claim, result: JobResult) -> sqlx::Result<()> {
     let mut tx = app.db.begin().await?;
     if store::leases::execution_if_held(&mut *tx, claim)
         .await?
@@ -85,5 +140,5 @@ async fn without_token(
     tx.commit().await?;
     app.wakeups.wake(Topic::Runs);
     app.wakeups.wake(Topic::Queue);
-    Ok(not_held(claim))
+    Ok(())
 }

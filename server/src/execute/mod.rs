@@ -6,6 +6,7 @@ mod accept;
 mod auth;
 mod poll;
 mod progress;
+mod token;
 
 use std::convert::Infallible;
 use std::sync::Arc;
@@ -17,11 +18,11 @@ use crosscheck_protocol::{MAX_LOG_CHUNK, PREFIX};
 
 pub use self::auth::not_held;
 use crate::app::App;
-use crate::wake::SLOW_POLL;
+use crate::wake::{SLOW_POLL, every};
 use crate::{remote, store};
 
-/// Room for 1 MiB of outputs with every byte escaped, and for the steps.
-const MAX_JSON_BYTES: usize = 16 * 1024 * 1024;
+/// Room for outputs and summaries with every byte escaped, and for the steps.
+const MAX_JSON_BYTES: usize = 48 * 1024 * 1024;
 
 pub fn routes() -> Router<Arc<App>> {
     let append_log = put(progress::append_log).layer(DefaultBodyLimit::max(MAX_LOG_CHUNK));
@@ -30,6 +31,7 @@ pub fn routes() -> Router<Arc<App>> {
         .route("/poll", post(poll::poll))
         .route("/leave", post(poll::leave))
         .route("/attempts/{id}/accept", post(accept::accept))
+        .route("/attempts/{id}/token", post(token::renew))
         .route("/attempts/{id}/log", append_log)
         .route("/attempts/{id}/steps", put(progress::report_steps))
         .route("/attempts/{id}/complete", post(progress::complete))
@@ -38,18 +40,18 @@ pub fn routes() -> Router<Arc<App>> {
     Router::new().nest(PREFIX, routes)
 }
 
-/// Moves what is left of ended attempts' logs out of Postgres.
-pub async fn seal_logs(app: &App) -> Infallible {
-    loop {
-        let pass = async {
-            for attempt in store::logs::ended_with_tail(&app.db).await? {
-                app.logs.seal(attempt).await?;
-            }
-            anyhow::Ok(())
-        };
-        if let Err(error) = pass.await {
-            tracing::error!("{error:#}");
-        }
-        tokio::time::sleep(SLOW_POLL).await;
+/// The leader's duties for attempts that have ended: their logs leave Postgres, and their tokens
+/// are revoked.
+pub async fn tidy(app: &App) -> Infallible {
+    tokio::select! {
+        never = every(SLOW_POLL, || seal_logs(app)) => never,
+        never = every(SLOW_POLL, || token::revoke_spent(app)) => never,
     }
+}
+
+async fn seal_logs(app: &App) -> anyhow::Result<()> {
+    for attempt in store::logs::ended_with_tail(&app.db).await? {
+        app.logs.seal(attempt).await?;
+    }
+    Ok(())
 }

@@ -8,7 +8,9 @@ use axum::extract::rejection::BytesRejection;
 use axum::http::StatusCode;
 use bytes::Bytes;
 use chrono::TimeDelta;
-use crosscheck_protocol::{Completion, LogStored, MAX_OUTPUT_BYTES, StepReport};
+use crosscheck_protocol::{
+    Annotation, Completion, LogStored, MAX_OUTPUT_BYTES, StepReport, Summary,
+};
 use serde::Deserialize;
 use sqlx::PgExecutor;
 
@@ -16,7 +18,7 @@ use super::auth::not_held;
 use crate::app::App;
 use crate::http::{JsonBody, Problem, Query, Result};
 use crate::logs::MAX_TAIL;
-use crate::resource::{Step, Time};
+use crate::resource::{Remarks, Step, Time};
 use crate::store;
 use crate::store::leases::{Claim, Execution};
 use crate::wake::Topic;
@@ -73,6 +75,11 @@ pub async fn complete(
     {
         return Err(Problem::bad_request("the job's outputs are over 1 MiB"));
     }
+    let remarks = Remarks {
+        annotations: completion.annotations,
+        summaries: completion.summaries,
+    };
+    check_remarks(&remarks)?;
     let mut tx = app.db.begin().await?;
     let execution = held(&mut *tx, claim).await?;
     let (stored, stated) = (execution.log_length, completion.log_length);
@@ -82,12 +89,30 @@ pub async fn complete(
         )));
     }
     store::steps::save(&mut tx, claim.attempt, &steps(completion.steps, &execution)).await?;
+    if !remarks.annotations.is_empty() || !remarks.summaries.is_empty() {
+        store::remarks::insert(&mut *tx, claim.attempt, &remarks).await?;
+    }
     let at = time_of(completion.completed_ms, &execution);
     store::leases::finish(&mut tx, claim.attempt, completion.result, Some(at)).await?;
     tx.commit().await?;
     app.wakeups.wake(Topic::Runs);
     app.wakeups.wake(Topic::Queue);
     Ok(StatusCode::NO_CONTENT)
+}
+
+fn check_remarks(
+    Remarks {
+        annotations,
+        summaries,
+    }: &Remarks,
+) -> Result<()> {
+    let bytes: usize = summaries.iter().map(|it| it.markdown.len()).sum();
+    if annotations.len() > Annotation::MAX_PER_JOB || bytes > Summary::MAX_BYTES_PER_JOB {
+        return Err(Problem::bad_request(
+            "the job's annotations or summaries are over their limit",
+        ));
+    }
+    Ok(())
 }
 
 async fn held(db: impl PgExecutor<'_>, claim: Claim) -> Result<Execution> {

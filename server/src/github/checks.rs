@@ -1,7 +1,10 @@
 //! Check runs. octocrab's own models lack `status` and `external_id`.
 
+use axum::http::{Method, StatusCode};
 use chrono::SecondsFormat;
+use crosscheck_protocol::AnnotationLevel;
 use serde::{Deserialize, Serialize, Serializer};
+use serde_json::{Value, json};
 
 use super::{Error, GitHub};
 use crate::ids::{CheckRunId, InstallationId, RepositoryName, Sha};
@@ -33,10 +36,31 @@ pub enum CheckConclusion {
     Stale,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Default, Serialize)]
 pub struct CheckOutput {
     pub title: String,
     pub summary: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub text: String,
+    /// At most 50. An update adds them to those that the check run has.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub annotations: Vec<CheckAnnotation>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct CheckAnnotation {
+    pub path: String,
+    pub start_line: u32,
+    pub end_line: u32,
+    /// Only within one line.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub start_column: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub end_column: Option<u32>,
+    pub annotation_level: AnnotationLevel,
+    pub message: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
 }
 
 /// The body of an update, and most of that of a create.
@@ -107,9 +131,7 @@ impl GitHub {
             state,
         };
         let route = format!("/repos/{}/check-runs", at.repository);
-        self.installation(at.installation)?
-            .post(&route, &body)
-            .await
+        self.write(at, Method::POST, &route, json!(body)).await
     }
 
     pub async fn update_check_run(
@@ -119,9 +141,30 @@ impl GitHub {
         state: &CheckState,
     ) -> Result<CheckRun, Error> {
         let route = format!("/repos/{}/check-runs/{id}", at.repository);
-        self.installation(at.installation)?
-            .patch(&route, state)
-            .await
+        self.write(at, Method::PATCH, &route, json!(state)).await
+    }
+
+    /// The verdict matters more than its annotations, so it goes out even if GitHub refuses those.
+    async fn write(
+        &self,
+        at: &CheckAddress<'_>,
+        method: Method,
+        route: &str,
+        mut body: Value,
+    ) -> Result<CheckRun, Error> {
+        let client = self.installation(at.installation)?;
+        let written = client.call(method.clone(), route, Some(&body)).await;
+        if let Err(error @ Error::Refused(StatusCode::UNPROCESSABLE_ENTITY, _)) = &written
+            && let Some(output) = body["output"].as_object_mut()
+            && output.remove("annotations").is_some()
+        {
+            tracing::warn!(
+                check = at.name,
+                "sending it without its annotations: {error}"
+            );
+            return client.call(method, route, Some(&body)).await;
+        }
+        written
     }
 
     /// GitHub has no idempotency key, so this is how to learn whether a create took effect.

@@ -60,15 +60,7 @@ impl Client {
         self.call(Method::POST, route, Some(body)).await
     }
 
-    pub async fn patch<T: DeserializeOwned>(
-        &self,
-        route: &str,
-        body: &impl Serialize,
-    ) -> Result<T, Error> {
-        self.call(Method::PATCH, route, Some(body)).await
-    }
-
-    async fn call<T: DeserializeOwned>(
+    pub async fn call<T: DeserializeOwned>(
         &self,
         method: Method,
         route: &str,

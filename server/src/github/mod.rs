@@ -5,6 +5,7 @@
 mod checks;
 mod client;
 mod error;
+mod tokens;
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -17,22 +18,30 @@ use octocrab::Octocrab;
 use parking_lot::Mutex;
 use secrecy::SecretString;
 use serde::Deserialize;
-use serde_json::json;
 use tokio::sync::OnceCell;
 
-pub use self::checks::{CheckAddress, CheckConclusion, CheckOutput, CheckState, CheckStatus};
+pub use self::checks::{
+    CheckAddress, CheckAnnotation, CheckConclusion, CheckOutput, CheckState, CheckStatus,
+};
 use self::client::Client;
 pub use self::error::Error;
-use crate::ids::{InstallationId, RepositoryId, RepositoryName, Sha};
+pub use self::tokens::{Grant, JobToken};
+use crate::ids::{InstallationId, RepositoryName, Sha};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// GitHub itself gives up on a request after 10 s.
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(20);
+/// How long it takes until jobs can use a permission that an installation has just accepted.
+const GRANT_MEMORY: Duration = Duration::from_secs(60);
 
 pub struct GitHub {
     app_id: u64,
     app: Client,
     bot_login: OnceCell<String>,
+    /// For calls that a job's token makes.
+    http: reqwest::Client,
+    api_url: String,
+    grants: moka::future::Cache<InstallationId, Arc<Grant>>,
     /// Each client caches its installation's token, and a clone would not share it.
     installations: Mutex<HashMap<InstallationId, Arc<Client>>>,
 }
@@ -67,8 +76,17 @@ impl GitHub {
         let builder = Octocrab::builder().base_uri(api_url)?;
         Ok(Self {
             app_id,
-            app: Client::new(builder.app(app_id.into(), key).build_with_reqwest(http)?),
+            app: Client::new(
+                builder
+                    .app(app_id.into(), key)
+                    .build_with_reqwest(http.clone())?,
+            ),
             bot_login: OnceCell::new(),
+            http,
+            api_url: api_url.to_owned(),
+            grants: moka::future::Cache::builder()
+                .time_to_live(GRANT_MEMORY)
+                .build(),
             installations: Mutex::default(),
         })
     }
@@ -109,22 +127,6 @@ impl GitHub {
     /// Drops a cached token that git was refused with. The API's own 401 does the same.
     pub fn forget_token(&self, id: InstallationId) {
         self.installations.lock().remove(&id);
-    }
-
-    /// A new token that can only read one repository.
-    pub async fn job_token(
-        &self,
-        installation: InstallationId,
-        repository: RepositoryId,
-    ) -> Result<String, Error> {
-        #[derive(Deserialize)]
-        struct Reply {
-            token: String,
-        }
-        let route = format!("/app/installations/{installation}/access_tokens");
-        let scope =
-            json!({ "repository_ids": [repository], "permissions": { "contents": "read" } });
-        Ok(self.app.post::<Reply>(&route, &scope).await?.token)
     }
 
     /// Asking also makes GitHub try the merge, if it has not yet.

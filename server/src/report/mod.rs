@@ -6,6 +6,7 @@
 
 mod gather;
 mod markdown;
+mod remarks;
 mod send;
 mod words;
 

@@ -50,7 +50,16 @@ pub async fn check(
             None => (None, None),
         }
     } else if let Some(id) = check.open_check_run {
-        let state = state_of(app, check).await?;
+        let mut state = state_of(app, check).await?;
+        // Annotations add up, so those of an update whose reply was lost must not go again.
+        if check.failures > 0 && !state.output.annotations.is_empty() {
+            let found = github
+                .find_check_run(&address, &external_id(check.generation))
+                .await?;
+            if found.is_some_and(|run| run.conclusion.is_some()) {
+                state.output.annotations.clear();
+            }
+        }
         match github.update_check_run(&address, id, &state).await {
             // If an update whose reply was lost completed it, this one changed nothing.
             Ok(run) if run.conclusion.is_some() && run.conclusion != state.conclusion => {
@@ -88,6 +97,7 @@ async fn state_of(app: &App, check: &Unsent) -> sqlx::Result<CheckState> {
             let mut evidence = Evidence::default();
             if job.conclusion.is_some() && job.started_at.is_some() {
                 evidence.steps = store::steps::of_attempt(&app.db, job.attempt).await?;
+                evidence.remarks = store::remarks::of_attempt(&app.db, job.attempt).await?;
             }
             if let Some(step) = words::culprit(job, &evidence.steps) {
                 evidence.log_tail = log_tail(app, job.attempt, step).await;

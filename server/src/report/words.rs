@@ -4,9 +4,10 @@ use crosscheck_policy::CONFIG_PATH;
 use crosscheck_protocol::{Conclusion, Status};
 
 use super::markdown::{block, inline, log_block};
+use super::remarks;
 use crate::duration;
 use crate::github::{CheckConclusion, CheckOutput, CheckState, CheckStatus};
-use crate::resource::{Mode, Step};
+use crate::resource::{Mode, Remarks, Step};
 use crate::store::check_parts::{JobState, Notice};
 
 const LOG_LINES: usize = 40;
@@ -18,6 +19,7 @@ pub struct Evidence {
     pub steps: Vec<Step>,
     /// The end of the culprit's log.
     pub log_tail: Vec<u8>,
+    pub remarks: Remarks,
 }
 
 /// The step to blame for a job that failed.
@@ -76,6 +78,13 @@ pub fn job(public_url: &str, job: &JobState, evidence: &Evidence) -> CheckState 
                 .take(MAX_TITLE_CHARS)
                 .collect(),
             summary: parts.join("\n\n"),
+            text: remarks::text(&evidence.remarks.summaries),
+            annotations: evidence
+                .remarks
+                .annotations
+                .iter()
+                .map(remarks::annotation)
+                .collect(),
         },
     };
     in_mode(job.mode, state)
@@ -84,7 +93,7 @@ pub fn job(public_url: &str, job: &JobState, evidence: &Evidence) -> CheckState 
 fn job_title(job: &JobState, culprit: Option<&Step>) -> String {
     let took = duration::seconds_between(job.started_at, job.completed_at).map(duration::format);
     match (job.conclusion, took) {
-        (None, _) if job.status == Status::Pending => "Waiting for other jobs".to_owned(),
+        (None, _) if job.status == Status::Pending => "Waiting for its turn".to_owned(),
         (None, _) if job.status == Status::Queued => "Waiting for an agent".to_owned(),
         (None, _) => "Running".to_owned(),
         (Some(Conclusion::Skipped), _) => "Skipped".to_owned(),
@@ -184,6 +193,7 @@ pub fn notice(public_url: &str, mode: Mode, notice: &Notice) -> CheckState {
         output: CheckOutput {
             title: title.to_owned(),
             summary,
+            ..CheckOutput::default()
         },
     };
     in_mode(mode, state)
@@ -248,6 +258,7 @@ mod tests {
         let evidence = Evidence {
             steps: (1..=1000).map(step).collect(),
             log_tail: vec![b'`'; 100_000],
+            ..Evidence::default()
         };
         let output = job("https://ci.example.com", &state, &evidence).output;
         assert!(output.summary.len() <= 65_535, "{}", output.summary.len());

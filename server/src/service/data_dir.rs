@@ -11,6 +11,7 @@ use secrecy::{ExposeSecret, SecretString};
 use crate::http::new_token;
 
 pub const ADMIN_TOKEN_FILE: &str = "admin-token";
+pub const ENCRYPTION_KEY_FILE: &str = "encryption-key";
 pub const JOIN_TOKEN_FILE: &str = "join-token";
 
 pub struct DataDir {
@@ -49,7 +50,7 @@ impl DataDir {
         let path = self.path.join(name);
         let shown = path.display();
         if !path.exists() {
-            let token = new_token(&format!("cc{}", name.trim_end_matches("-token")));
+            let token = new_token(&format!("cc{}", name.split('-').next().unwrap_or(name)));
             (self.write_secret(&path, &token)).with_context(|| format!("cannot write {shown}"))?;
         }
         let text = fs::read_to_string(&path).with_context(|| format!("cannot read {shown}"))?;

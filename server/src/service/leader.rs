@@ -1,4 +1,4 @@
-//! The duties that one replica does for all: scheduling, reporting, sealing logs and expiry.
+//! The duties that one replica does for all: scheduling, reporting, and tidying up.
 //!
 //! The leader is whoever holds an advisory lock. Postgres frees it when the connection closes, so
 //! a killed server's duties pass on at once.
@@ -37,7 +37,7 @@ async fn lead(app: &Arc<App>) -> anyhow::Result<Infallible> {
         never = schedule::run(app) => Ok(never),
         never = report::run(app) => Ok(never),
         never = results::expire(app) => Ok(never),
-        never = execute::seal_logs(app) => Ok(never),
+        never = execute::tidy(app) => Ok(never),
     }
 }
 

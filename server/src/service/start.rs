@@ -11,7 +11,7 @@ use sqlx::{ConnectOptions, Connection, PgPool};
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
-use super::data_dir::{ADMIN_TOKEN_FILE, DataDir, JOIN_TOKEN_FILE};
+use super::data_dir::{ADMIN_TOKEN_FILE, DataDir, ENCRYPTION_KEY_FILE, JOIN_TOKEN_FILE};
 use super::postgres::PrivatePostgres;
 use crate::app::{App, Config};
 use crate::git::{self, Mirrors};
@@ -21,6 +21,7 @@ use crate::remote::Remotes;
 use crate::results::Results;
 use crate::settings::{Settings, base};
 use crate::store;
+use crate::vault::Cipher;
 use crate::wake::Wakeups;
 
 const POOL_SIZE: u32 = 16;
@@ -61,6 +62,8 @@ pub async fn start(settings: Settings, shutdown: CancellationToken) -> anyhow::R
         fetch_patience: settings.fetch_patience,
         lease: settings.lease,
     };
+    let cipher =
+        Cipher::new(&data_dir.token(given(&settings.encryption_key), ENCRYPTION_KEY_FILE)?)?;
     let blobs = LocalFileSystem::new_with_prefix(data_dir.folder("blobs")?)?.with_fsync(true);
     let blobs = Arc::new(blobs.with_automatic_cleanup(true));
     let remotes = Remotes::new(&settings.remote, data_dir.folder("remote")?)?;
@@ -78,6 +81,7 @@ pub async fn start(settings: Settings, shutdown: CancellationToken) -> anyhow::R
         config,
         results: Results::new(&settings.results, db.clone(), blobs.clone()).await?,
         remotes,
+        cipher,
         logs: Logs::new(db.clone(), blobs),
         db,
         wakeups: Wakeups::default(),

@@ -2,13 +2,14 @@
 
 use std::time::Duration;
 
+use crosscheck_engine::Access;
 use crosscheck_protocol::{self as protocol, AgentId, AttemptId, Held, JobResult, LeaseToken};
 use sqlx::{PgConnection, PgExecutor};
 
 use super::Result;
 use super::events::{self, Event};
-use crate::ids::{InstallationId, RepositoryId, RunId};
-use crate::resource::Time;
+use crate::ids::{InstallationId, RepositoryId, RepositoryName, RunId};
+use crate::resource::{Mode, Time};
 
 /// What an agent says that it holds. Each statement checks all three parts.
 #[derive(Clone, Copy, Debug)]
@@ -44,8 +45,13 @@ pub async fn accept_if_offered(
 pub struct Work {
     /// Without `github.event`, which is `payload`.
     pub job: protocol::Job,
+    pub access: Access,
     pub payload: Vec<u8>,
+    pub run: RunId,
+    pub mode: Mode,
+    pub git_ref: String,
     pub repository: RepositoryId,
+    pub repository_name: RepositoryName,
     pub installation: Option<InstallationId>,
     pub stop_requested: bool,
     pub held_seconds: f64,
@@ -53,7 +59,8 @@ pub struct Work {
 
 pub async fn work_if_held(db: impl PgExecutor<'_>, claim: Claim) -> Result<Option<Work>> {
     sqlx::query!(
-        r#"select job, payload, repository_id, installation_id, stop_requested,
+        r#"select job, access, payload, run_id, mode, git_ref, repository_id, full_name,
+                  installation_id, stop_requested,
                   extract(epoch from now() - accepted_at)::float8 as "held_seconds!"
            from queue
            join executions using (attempt_id)
@@ -67,7 +74,12 @@ pub async fn work_if_held(db: impl PgExecutor<'_>, claim: Claim) -> Result<Optio
     )
     .map(|row| Work {
         job: row.job.0,
+        access: row.access.0,
         payload: row.payload,
+        run: row.run_id,
+        mode: row.mode,
+        git_ref: row.git_ref,
+        repository_name: row.full_name,
         repository: row.repository_id,
         installation: row.installation_id,
         stop_requested: row.stop_requested,

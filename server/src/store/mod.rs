@@ -18,12 +18,15 @@ pub mod leases;
 pub mod logs;
 pub mod plans;
 pub mod queue;
+pub mod remarks;
 pub mod repositories;
 pub mod runs;
 pub mod schedules;
 pub mod service;
 pub mod steps;
+pub mod tokens;
 pub mod turns;
+pub mod values;
 
 use serde::Serialize;
 pub use sqlx::Result;

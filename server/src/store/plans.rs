@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use crosscheck_expr::Object;
-use sqlx::PgExecutor;
+use sqlx::{PgConnection, PgExecutor};
 
 use super::{Result, json};
 use crate::ids::RunId;
+use crate::vault::{self, Kind};
 
 /// Workflow files by path, and those of other repositories by `owner/repository/path@ref`.
 pub type Sources = BTreeMap<String, String>;
@@ -21,18 +22,22 @@ pub struct NewPlan<'a> {
 }
 
 /// Returns the run's `vars`, which are fixed here.
-pub async fn insert(tx: &mut sqlx::PgConnection, run: RunId, plan: &NewPlan<'_>) -> Result<Object> {
-    let vars = sqlx::query_scalar!(
-        "insert into run_plans (run_id, sources, commits, github, inputs)
-         values ($1, $2::text::json, $3::text::json, $4::text::json, $5::text::json)
-         returning vars",
+pub async fn insert(tx: &mut PgConnection, run: RunId, plan: &NewPlan<'_>) -> Result<Object> {
+    let vars = vault::variables(super::values::of_run(&mut *tx, Kind::Variable, run, None).await?);
+    sqlx::query!(
+        "insert into run_plans (run_id, sources, commits, github, inputs, vars)
+         values ($1, $2::text::json, $3::text::json, $4::text::json, $5::text::json,
+                 $6::text::json)",
         run.0,
         json(plan.sources)?,
         json(plan.commits)?,
         json(plan.github)?,
         json(plan.inputs)?,
-    );
-    Ok(vars.fetch_one(tx).await?.0)
+        json(&vars)?,
+    )
+    .execute(tx)
+    .await?;
+    Ok(vars)
 }
 
 pub struct StoredPlan {
