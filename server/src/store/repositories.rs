@@ -57,3 +57,17 @@ pub async fn of_claim(db: impl PgExecutor<'_>, claim: Claim) -> Result<Option<Re
     .fetch_optional(db)
     .await
 }
+
+/// In any letter case. A name that was freed and taken again means the newer repository.
+pub async fn named(db: impl PgExecutor<'_>, name: &RepositoryName) -> Result<Option<Repository>> {
+    sqlx::query_as!(
+        Repository,
+        "select id, full_name, private, installation_id from repositories
+         where lower(full_name) = lower($1)
+         order by id desc
+         limit 1",
+        name.as_str()
+    )
+    .fetch_optional(db)
+    .await
+}

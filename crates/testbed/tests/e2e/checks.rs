@@ -178,3 +178,47 @@ async fn our_requests_and_the_simulators_replies_match_githubs_description() {
         assert_eq!(spec.violations(&exchange), [""; 0], "{exchange:#?}");
     }
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn annotations_and_summaries_reach_the_check_once_even_if_a_reply_is_lost() {
+    let story = Story::new().await;
+    let script = format!(
+        "echo '::error file=src/a.rs,line=3,col=2,title=Oops::it broke'
+        echo \"::warning::token ${{{{ github.token }}}}\"
+        echo '### 3 passed' >> \"$GITHUB_STEP_SUMMARY\"
+        echo ready\n{WAIT}"
+    );
+    let sha = story.push(&[(CI, &one_step("push", &script))]).await;
+    story.logged(&sha, "build", "ready").await;
+    let running = story.api.run_when(&sha, |run| run.status == "in_progress");
+    running.await.unwrap();
+    assert_eq!(story.verdicts(&sha).await, ["CI / build: InProgress"]);
+    story
+        .github
+        .fail_next(Operation::UpdateCheckRun, Fault::LostReply);
+    story.release();
+    let run = story.finished(&sha).await;
+
+    let [check] = &story.check_runs(&sha).await[..] else {
+        panic!()
+    };
+    let annotations = check.annotations.iter();
+    let annotations = annotations.map(|it| {
+        format!(
+            "{}:{} {:?} {}",
+            it.path, it.start_line, it.annotation_level, it.message
+        )
+    });
+    assert_eq!(
+        Vec::from_iter(annotations),
+        ["src/a.rs:3 Failure it broke", ".github:1 Warning token ***"]
+    );
+    assert_eq!(check.text, "### 3 passed");
+    let job: serde_json::Value = story
+        .api
+        .get(&format!("/jobs/{}", run.jobs[0].id))
+        .await
+        .unwrap();
+    assert_eq!(job["annotations"][0]["title"], "Oops");
+    assert_eq!(job["summaries"][0]["markdown"], "### 3 passed\n");
+}
