@@ -1,0 +1,61 @@
+//! What a job takes from beyond its slot, on a machine with no server.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use crosscheck_executor::{ActionFiles, GitSource, Host};
+use crosscheck_protocol::Secret;
+
+use crate::local::Supplies;
+use crate::local::console::Console;
+use crate::remote::Direct;
+
+#[derive(Clone)]
+pub struct LocalHost {
+    /// `owner/name`, and the scratch repository that stands in for it.
+    pub own: (String, PathBuf),
+    /// Of other repositories.
+    pub mirrors: PathBuf,
+    pub results_url: Option<String>,
+    pub supplies: Arc<Supplies>,
+    pub console: Console,
+}
+
+impl LocalHost {
+    async fn direct(&self) -> Result<&Direct, String> {
+        (self.supplies.direct().await).map_err(|error| format!("{error:#}"))
+    }
+}
+
+#[async_trait]
+impl Host for LocalHost {
+    async fn action(&self, repository: &str, version: &str) -> Result<ActionFiles, String> {
+        self.direct().await?.action(repository, version).await
+    }
+
+    async fn node(&self, major: u32) -> Result<PathBuf, String> {
+        let choice = self.direct().await?.node(major).await?;
+        if let Some(caveat) = &choice.caveat {
+            self.console.say("warning", caveat);
+        }
+        Ok(choice.program)
+    }
+
+    async fn renewed_token(&self) -> Result<Option<Secret>, String> {
+        Ok(None)
+    }
+
+    fn results_url(&self) -> Option<String> {
+        self.results_url.clone()
+    }
+
+    fn git_source(&self, repository: &str) -> GitSource {
+        let (name, folder) = &self.own;
+        if repository.eq_ignore_ascii_case(name) {
+            GitSource::Local(folder.clone())
+        } else {
+            GitSource::Mirrored(self.mirrors.clone())
+        }
+    }
+}
