@@ -18,6 +18,7 @@ mod outcome;
 mod plan;
 pub mod preview;
 mod rerun;
+mod rules;
 mod run;
 mod walk;
 

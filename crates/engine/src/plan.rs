@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crosscheck_expr::{Object, Value};
+use crosscheck_expr::{Object, Scope, Value};
 use crosscheck_workflow::{Resolved, Workflow, is_workflow_path};
 
 pub struct Plan {
@@ -25,6 +25,16 @@ struct Location {
 }
 
 impl Plan {
+    /// What every expression of the run's own workflow can read.
+    pub(crate) fn scope(&self, attempt: i32) -> Scope {
+        let mut github = self.github.clone();
+        github.insert("run_attempt", attempt.to_string());
+        Scope::default()
+            .with("github", github)
+            .with("inputs", self.inputs.clone())
+            .with("vars", self.vars.clone())
+    }
+
     /// What the `job` context says of the file that defines the job.
     pub(crate) fn job_context(&self, workflow: &Workflow) -> Object {
         let Location {

@@ -45,6 +45,7 @@ pub struct Triggers {
     listeners: Vec<Listener>,
     schedules: Vec<Schedule>,
     dispatch: Option<Dispatch>,
+    call: Option<Dispatch>,
 }
 
 /// One event under `on`, with those of its filters that apply to it.
@@ -69,6 +70,7 @@ impl Triggers {
             listeners: Vec::new(),
             schedules: Vec::new(),
             dispatch: None,
+            call: None,
         };
         for (event, settings) in events {
             let mut listener = Listener::read(event, settings, report);
@@ -77,6 +79,7 @@ impl Triggers {
                     triggers.schedules = Schedule::read(settings, report, &mut listener.flaws);
                 }
                 "workflow_dispatch" => triggers.dispatch = Some(Dispatch::read(settings)),
+                "workflow_call" => triggers.call = Some(Dispatch::read_for_call(settings)),
                 _ => {}
             }
             triggers.listeners.push(listener);
@@ -99,6 +102,15 @@ impl Triggers {
     /// `None` unless `workflow_dispatch` is listed.
     pub fn dispatch(&self) -> Option<&Dispatch> {
         self.dispatch.as_ref()
+    }
+
+    /// What a person must give to start the workflow by `event`, if that is listed and has inputs.
+    pub fn inputs_of(&self, event: &str) -> Option<&Dispatch> {
+        match event {
+            "workflow_dispatch" => self.dispatch.as_ref(),
+            "workflow_call" => self.call.as_ref(),
+            _ => None,
+        }
     }
 
     /// The names or patterns under `workflow_run.workflows`.

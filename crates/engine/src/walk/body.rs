@@ -2,18 +2,13 @@
 
 use crosscheck_expr::{Object, Scope};
 use crosscheck_protocol::{self as protocol, Status};
-use crosscheck_workflow::{
-    Body, Call, Concurrency, Diagnostic, Passing, Permissions, StepsJob, Unsupported,
-};
+use crosscheck_workflow::{Body, Call, Concurrency, Diagnostic, Passing, Permissions, StepsJob};
 
 use super::cells::Cell;
 use super::{Frame, Halt, NotRun, Walk, verdict_of};
 use crate::concurrency::Seat;
 use crate::outcome::Outcome;
-use crate::{Access, Work};
-
-/// The most unsupported features that one job's failure lists.
-const MAX_NAMED_FEATURES: usize = 20;
+use crate::{Access, Work, rules};
 
 /// `Ok(None)` while the cell is unfinished.
 type Attempt = Result<Option<Outcome>, NotRun>;
@@ -31,7 +26,7 @@ impl Walk<'_> {
         if let Some(halt) = halt.filter(|_| !self.run.has_begun(&cell.key)) {
             return Err(halt.into());
         }
-        refuse_unsupported(cell)?;
+        rules::refuse_unsupported(cell.frame.workflow, cell.job).map_err(NotRun::failed)?;
         let scope = cell.scope();
         let wish = cell.job.concurrency(&scope)?;
         let groups = groups_with(cell, &cell.frame.groups, wish.as_ref())?;
@@ -140,36 +135,10 @@ impl Walk<'_> {
     }
 }
 
-/// Fails before a machine is used, rather than at the step that cannot run.
-fn refuse_unsupported(cell: &Cell<'_>) -> Result<(), NotRun> {
-    let describe = |it: &Unsupported| {
-        let message = format!("Crosscheck does not support {} yet", it.feature);
-        Diagnostic::new(&cell.frame.workflow.path, it.position, message).to_string()
-    };
-    let named = cell.job.unsupported.iter().take(MAX_NAMED_FEATURES);
-    match named.map(describe).collect::<Vec<_>>().as_slice() {
-        [] => Ok(()),
-        lines => Err(NotRun::failed(lines.join("\n"))),
-    }
-}
-
-/// Those that the job or the nearest of its callers sets. A call can only narrow them, and a
-/// caller that sets none lends no more than reading.
 fn permissions(cell: &Cell<'_>) -> Result<Option<Permissions>, Diagnostic> {
     let Cell { frame, job, .. } = cell;
-    let limit = frame.permissions.unwrap_or(Permissions::read_all());
     let is_called = frame.key != Default::default();
-    let excess = job
-        .permissions
-        .filter(|_| is_called)
-        .map(|it| it.beyond(limit));
-    match excess.unwrap_or_default().join("`, `") {
-        excess if excess.is_empty() => Ok(job.permissions.or(frame.permissions)),
-        excess => Err(frame.error(
-            job,
-            format!("the job asks for `{excess}`, beyond its caller's `permissions`"),
-        )),
-    }
+    rules::permissions(frame.workflow, job, is_called, frame.permissions)
 }
 
 fn groups_with(

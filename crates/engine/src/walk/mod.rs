@@ -15,7 +15,7 @@ use crosscheck_workflow::{self as workflow, Diagnostic, Passing, Permissions, Wo
 
 use crate::concurrency::{Seat, Turn};
 use crate::outcome::{Outcome, Verdict};
-use crate::{JobKey, Plan, Run, Time};
+use crate::{JobKey, Plan, Run, Time, rules};
 
 /// The most jobs that a run expands to. Calls under matrices multiply, so each level's limit of
 /// 256 does not bound it.
@@ -24,13 +24,8 @@ pub const MAX_JOBS: usize = 10_000;
 const CANCELLED: &str = "The run was cancelled.";
 
 pub(crate) fn run(run: &mut Run, plan: &Plan, now: Time) -> Option<Verdict> {
-    let mut github = plan.github.clone();
-    github.insert("run_attempt", run.progress.attempt.to_string());
     let workflow = plan.workflow.root();
-    let scope = Scope::default()
-        .with("github", github)
-        .with("inputs", plan.inputs.clone())
-        .with("vars", plan.vars.clone());
+    let scope = plan.scope(run.progress.attempt);
     let wish = workflow.concurrency(&scope).map_err(|it| it.to_string());
     let halt = match &wish {
         Err(mistake) => Some(Halt::Fail(mistake)),
@@ -206,7 +201,7 @@ impl Walk<'_> {
         if !holds && !has_begun {
             return Err(match frame.halt {
                 Some(halt) => halt.into(),
-                None if needs_succeeded => NotRun::skipped("Its `if` condition is false."),
+                None if needs_succeeded => NotRun::skipped(rules::CONDITION_IS_FALSE),
                 None => NotRun::skipped("A job that it needs did not succeed."),
             });
         }

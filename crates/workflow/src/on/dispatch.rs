@@ -66,6 +66,25 @@ impl Dispatch {
         }
     }
 
+    /// For a called workflow that is tried out alone. A computed default has to be given instead.
+    pub(crate) fn read_for_call(settings: &Node) -> Self {
+        let mut dispatch = Self::read(settings);
+        for input in &mut dispatch.inputs {
+            if input.default.take_if(|it| it.contains("${{")).is_some() {
+                input.required = true;
+            } else if !input.required && matches!(input.kind, InputKind::Number) {
+                input.default.get_or_insert("0".to_owned());
+            }
+        }
+        dispatch
+    }
+
+    /// Returns whether the input had to be given until now.
+    pub fn make_optional(&mut self, name: &str) -> bool {
+        let input = self.inputs.iter_mut().find(|input| input.name == name);
+        input.is_some_and(|input| std::mem::take(&mut input.required))
+    }
+
     pub fn declares(&self, name: &str) -> bool {
         (self.inputs.iter()).any(|input| input.name.eq_ignore_ascii_case(name))
     }

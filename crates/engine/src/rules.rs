@@ -1,0 +1,40 @@
+//! Rules that a run and its preview both apply.
+
+use crosscheck_workflow::{Diagnostic, Job, Permissions, Unsupported, Workflow};
+
+/// The most unsupported features that one job's failure lists.
+const MAX_NAMED_FEATURES: usize = 20;
+
+pub(crate) const CONDITION_IS_FALSE: &str = "Its `if` condition is false.";
+
+/// Fails before a machine is used, rather than at the step that cannot run.
+pub(crate) fn refuse_unsupported(workflow: &Workflow, job: &Job) -> Result<(), String> {
+    let describe = |it: &Unsupported| {
+        let message = format!("Crosscheck does not support {} yet", it.feature);
+        Diagnostic::new(&workflow.path, it.position, message).to_string()
+    };
+    let named = job.unsupported.iter().take(MAX_NAMED_FEATURES);
+    match named.map(describe).collect::<Vec<_>>().as_slice() {
+        [] => Ok(()),
+        lines => Err(lines.join("\n")),
+    }
+}
+
+/// Those that the job or the nearest of its callers sets. A call can only narrow them, and a
+/// caller that sets none lends no more than reading.
+pub(crate) fn permissions(
+    workflow: &Workflow,
+    job: &Job,
+    is_called: bool,
+    of_callers: Option<Permissions>,
+) -> Result<Option<Permissions>, Diagnostic> {
+    let limit = of_callers.unwrap_or(Permissions::read_all());
+    let own = job.permissions.filter(|_| is_called);
+    let excess = own.map(|own| own.beyond(limit)).unwrap_or_default();
+    if excess.is_empty() {
+        return Ok(job.permissions.or(of_callers));
+    }
+    let excess = excess.join("`, `");
+    let message = format!("the job asks for `{excess}`, beyond its caller's `permissions`");
+    Err(Diagnostic::new(&workflow.path, job.position, message))
+}
