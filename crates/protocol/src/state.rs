@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
     sqlx(type_name = "status", rename_all = "snake_case")
 )]
 pub enum Status {
-    /// Held back by the jobs that it needs, or by `max-parallel`.
+    /// Held back by the jobs that it needs, by `max-parallel` or by a concurrency group.
     Pending,
     /// Waiting for an agent.
     Queued,

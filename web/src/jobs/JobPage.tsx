@@ -29,7 +29,9 @@ export function JobPage(): ReactNode {
             </Notice>
           )}
           {job.status === "pending" && (
-            <Notice tone="info">Held back by the jobs that it needs, or by max-parallel.</Notice>
+            <Notice tone="info">
+              Held back by the jobs that it needs, by max-parallel or by a concurrency group.
+            </Notice>
           )}
           {job.status === "queued" && (
             <Notice tone="info">

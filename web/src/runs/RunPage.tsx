@@ -39,6 +39,11 @@ export function RunPage(): ReactNode {
               <Reason text={run.reason} />
             </Notice>
           )}
+          {run.waits_in?.map((group) => (
+            <Notice tone="info" key={group}>
+              Waiting for its turn in the concurrency group <code>{group}</code>.
+            </Notice>
+          ))}
           {run.jobs.length > 0 && <JobsTable jobs={run.jobs} />}
           {run.status !== "completed" && (
             <p className="muted small">A job appears here once all that it needs has finished.</p>
