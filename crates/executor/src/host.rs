@@ -14,6 +14,12 @@ pub trait Host: Send + Sync {
     /// A `node` program for actions that were written for this major version.
     async fn node(&self, major: u32) -> Result<PathBuf, String>;
 
+    /// Warnings for the job's log that have arisen since the last call, such as that another
+    /// version of Node.js stands in.
+    fn take_warnings(&self) -> Vec<String> {
+        Vec::new()
+    }
+
     /// A new `github.token`, once the current one is due for renewal. Asked before each step.
     async fn renewed_token(&self) -> Result<Option<Secret>, String>;
 

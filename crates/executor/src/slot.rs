@@ -8,6 +8,7 @@
 //! _actions/        the job's copies of the actions that it uses, likewise
 //! _tool/           RUNNER_TOOL_CACHE
 //! @running         the tag of the running job's processes
+//! @credentials     the checkouts whose settings hold its token
 //! ```
 //!
 //! No repository's name holds an `@`.
@@ -16,6 +17,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use crate::actions::checkout;
 use crate::error::Explain;
 use crate::{os, process};
 
@@ -65,7 +67,8 @@ impl Slot {
     pub(crate) fn remove_scratch(&self) -> io::Result<()> {
         remove(&self.folder.join("_temp"))?;
         remove(&self.folder.join("_actions"))?;
-        remove(&self.folder.join("_home"))
+        remove(&self.folder.join("_home"))?;
+        checkout::remove_credentials(&self.folder)
     }
 
     /// Makes the folders for a job of `repository`, which is `owner/name`. It blocks.

@@ -37,6 +37,9 @@ pub async fn run(call: Call<'_>, mut step: Invocation<'_, '_>) -> StepResult {
     let node = step.stop.run_until_cancelled(step.state.host.node(major));
     let node = node.await.ok_or(StepError::Stopped)?;
     let node = node.explain(format_args!("Cannot get Node.js {major}"))?;
+    for warning in step.state.host.take_warnings() {
+        step.log.warning(warning);
+    }
 
     let mut command = step.command(&node, &step.state.folders.workspace)?;
     // The data that it names belongs to another build of Node.js.

@@ -1,6 +1,6 @@
 //! The kinds of step, each in a module of its own.
 
-mod checkout;
+pub mod checkout;
 mod download_artifact;
 mod inputs;
 mod javascript;

@@ -13,6 +13,7 @@ use crosscheck_protocol::Conclusion;
 use crosscheck_workflow::Step;
 
 use crate::actions;
+use crate::actions::checkout;
 use crate::error::{Explain, StepError, StepResult};
 use crate::files::Pairs;
 use crate::job::JobState;
@@ -136,7 +137,10 @@ impl StepRunner<'_, '_> {
         let renewed = self.state.host.renewed_token().await;
         if let Some(token) = renewed.explain("Cannot renew the job's token")? {
             self.log.add_secret(token.expose());
+            let old = self.state.contexts.github.get("token");
+            let old = old.map(ToString::to_string).unwrap_or_default();
             self.state.contexts.replace_token(token.expose());
+            checkout::renew_credentials(&self.state.folders, &old, token.expose(), self.log)?;
         }
         Ok(())
     }
