@@ -16,8 +16,9 @@ use crate::os;
 use crate::process::TRACKING_VARIABLE;
 use crate::slot::{Folders, Slot};
 
-const CREDENTIALS: [&str; 4] = [
+const CREDENTIALS: [&str; 5] = [
     "CROSSCHECK_ADMIN_TOKEN",
+    "CROSSCHECK_ENCRYPTION_KEY",
     "CROSSCHECK_GITHUB_PRIVATE_KEY_FILE",
     "CROSSCHECK_JOIN_TOKEN",
     "CROSSCHECK_WEBHOOK_SECRET",

@@ -56,6 +56,9 @@ pub async fn run(
 
     timeline.begin_step("Set up job", &mut log);
     mask_secrets(assignment, &mut log);
+    for warning in &assignment.warnings {
+        log.warning(warning);
+    }
     let (mut state, mut frame) = match set_up(assignment, host, slot, &mut log).await {
         Ok(ready) => ready,
         Err(problem) => {
