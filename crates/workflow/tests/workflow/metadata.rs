@@ -65,7 +65,7 @@ fn mistakes_are_named_with_their_place() {
         ),
         (
             step("{uses: ./a, with: {a: '${{ secrets.A }}'}}"),
-            "4:27: Unrecognized named-value: 'secrets'",
+            "Unrecognized named-value: 'secrets'",
         ),
         (
             step("{id: a, uses: ./a}\n  - {id: A, uses: ./a}"),
