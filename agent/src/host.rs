@@ -1,13 +1,13 @@
 //! What a job gets from the agent, and through it from the server.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use crosscheck_executor::toolbox::Toolbox;
 use crosscheck_executor::{ActionFiles, GitSource, Host};
 use crosscheck_protocol::{Assignment, Secret};
-use tokio::sync::Mutex;
 use tokio::time::{Instant, timeout};
 
 use crate::attempt::Shared;
@@ -22,7 +22,9 @@ pub struct AgentHost {
     toolbox: Arc<Toolbox>,
     mirrors: PathBuf,
     /// `None` for a token that is never renewed.
-    renewal_due: Mutex<Option<Instant>>,
+    renewal_due: tokio::sync::Mutex<Option<Instant>>,
+    /// Each with whether it was taken, so that a job hears it once.
+    warnings: Mutex<BTreeMap<String, bool>>,
 }
 
 impl AgentHost {
@@ -31,8 +33,13 @@ impl AgentHost {
             lease: lease.clone(),
             toolbox: Arc::clone(&shared.toolbox),
             mirrors: shared.work_dir.path().join("mirrors"),
-            renewal_due: Mutex::new(assignment.github_token_seconds.and_then(renewal_time)),
+            renewal_due: (assignment.github_token_seconds.and_then(renewal_time)).into(),
+            warnings: Mutex::default(),
         }
+    }
+
+    fn warnings(&self) -> MutexGuard<'_, BTreeMap<String, bool>> {
+        self.warnings.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -44,10 +51,18 @@ impl Host for AgentHost {
 
     async fn node(&self, major: u32) -> Result<PathBuf, String> {
         let choice = self.toolbox.node(&self.lease, major).await?;
-        if let Some(caveat) = &choice.caveat {
-            tracing::warn!("{caveat}");
+        if let Some(caveat) = choice.caveat {
+            self.warnings().entry(caveat).or_insert(false);
         }
         Ok(choice.program)
+    }
+
+    fn take_warnings(&self) -> Vec<String> {
+        let mut warnings = self.warnings();
+        let new = warnings.iter_mut().filter_map(|(warning, was_taken)| {
+            (!std::mem::replace(was_taken, true)).then(|| warning.clone())
+        });
+        new.collect()
     }
 
     async fn renewed_token(&self) -> Result<Option<Secret>, String> {

@@ -8,3 +8,4 @@ mod joining;
 mod reporting;
 mod server;
 mod stopping;
+mod tokens;

@@ -44,6 +44,9 @@ pub struct World {
 pub struct Attempt {
     pub job: Value,
     pub token: Uuid,
+    /// How long each of the job's GitHub tokens lasts.
+    pub token_seconds: Option<u64>,
+    pub renewals: u32,
     pub accepted: bool,
     pub cancelled: bool,
     pub gone: bool,
@@ -228,7 +231,18 @@ impl Attempt {
             _ if self.gone => return StatusCode::GONE.into_response(),
             "accept" => {
                 self.accepted = true;
-                return Json(json!({"job": self.job, "github_token": "job-token"})).into_response();
+                let assignment = json!({
+                    "job": self.job,
+                    "github_token": "job-token",
+                    "github_token_seconds": self.token_seconds,
+                });
+                return Json(assignment).into_response();
+            }
+            "token" => {
+                self.renewals += 1;
+                let token = format!("token-{}", self.renewals);
+                return Json(json!({"token": token, "seconds": self.token_seconds}))
+                    .into_response();
             }
             "log" => {
                 let offset: usize = query

@@ -229,7 +229,7 @@ async fn the_token_is_available_to_git_during_the_job_only() {
     let host = world.machine.out("host").display().to_string();
     let key = "http.https://git.invalid/.extraheader";
     let basic = BASE64_STANDARD.encode(format!("x-access-token:{TOKEN}"));
-    for (version, place) in [("v6", "git-credentials-"), ("v7", "git-credentials-")] {
+    for (version, place) in [("v6", "git-credentials-"), ("v4.2.2", ".git/config")] {
         let job = format!(
             r#"
         env:

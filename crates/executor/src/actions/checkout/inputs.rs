@@ -95,7 +95,7 @@ impl Inputs {
             clean: flag("clean", true),
             fetch_tags: flag("fetch-tags", false),
             persistence: match flag("persist-credentials", true) {
-                true => Persistence::Included,
+                true => Persistence::of(action),
                 false => Persistence::None,
             },
             allows_fork_code: flag(forks::OPT_IN, false),
