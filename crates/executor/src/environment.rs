@@ -112,6 +112,13 @@ impl Environment {
         which::which_in(name, Some(self.path(env)), folder).ok()
     }
 
+    /// As on GitHub, `GITHUB_PATH` and the machine's `PATH` come first, so a step that replaces
+    /// `PATH` still has a shell.
+    pub fn find_shell(&self, name: &str, env: &Object, folder: &Path) -> Option<PathBuf> {
+        self.find_program(name, &Object::new(), folder)
+            .or_else(|| self.find_program(name, env, folder))
+    }
+
     pub fn command(
         &self,
         program: &Path,

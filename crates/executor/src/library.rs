@@ -8,7 +8,8 @@ use std::{fs, io};
 use crosscheck_expr::Object;
 use crosscheck_workflow::metadata::{FILE_NAMES, Metadata, Runs};
 use crosscheck_workflow::{Action, ActionRef, MAX_FILE_BYTES, Step};
-use futures::future::{BoxFuture, try_join_all};
+use futures::future::{BoxFuture, join_all};
+use tokio_util::sync::CancellationToken;
 use walkdir::WalkDir;
 
 use crate::error::Explain;
@@ -165,9 +166,9 @@ impl Library {
         for batch in new.chunks(FETCHES_AT_ONCE) {
             log.flush();
             let fetches = batch.iter().map(|(origin, copy)| self.fetch(origin, copy));
-            let commits = try_join_all(Vec::from_iter(fetches)).await?;
+            let commits = join_all(Vec::from_iter(fetches)).await;
             for ((origin, copy), commit) in batch.iter().zip(commits) {
-                log.line(format_args!("Action {origin} is commit {commit}"));
+                log.line(format_args!("Action {origin} is commit {}", commit?));
                 self.copies.insert(copy.clone());
             }
         }
@@ -179,7 +180,9 @@ impl Library {
         let files = self.host.action(&origin.repository, &origin.version).await;
         let files = files.explain(format_args!("Cannot get the action `{origin}`"))?;
         let (copy, failure) = (copy.to_owned(), format!("Cannot copy `{origin}`"));
-        blocking(move || copy_folder(&files.folder, &copy).explain(failure)).await?;
+        let abandoned = CancellationToken::new();
+        let _on_drop = abandoned.clone().drop_guard();
+        blocking(move || copy_folder(&files.folder, &copy, &abandoned).explain(failure)).await?;
         Ok(files.commit)
     }
 
@@ -245,8 +248,9 @@ fn missing(name: &str) -> String {
     format!("Cannot find action.yml or action.yaml in `{name}`.")
 }
 
-fn copy_folder(from: &Path, to: &Path) -> io::Result<()> {
-    for entry in WalkDir::new(from) {
+fn copy_folder(from: &Path, to: &Path, abandoned: &CancellationToken) -> io::Result<()> {
+    let entries = WalkDir::new(from).into_iter();
+    for entry in entries.take_while(|_| !abandoned.is_cancelled()) {
         let entry = entry?;
         let target = to.join(entry.path().strip_prefix(from).map_err(io::Error::other)?);
         if entry.depth() == 0 || entry.file_type().is_dir() {

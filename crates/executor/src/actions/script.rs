@@ -99,10 +99,10 @@ fn find_shell<'a>(
     step: &Invocation,
 ) -> Result<(Shell<'a>, PathBuf), String> {
     let candidates = named.map_or_else(|| os::DEFAULT_SHELLS.to_vec(), |named| vec![named]);
-    let mut missing = Vec::new();
+    let (environment, mut missing) = (&step.state.environment, Vec::new());
     for candidate in candidates {
         let shell = Shell::parse(candidate)?;
-        match step.find_program(shell.program, folder) {
+        match environment.find_shell(shell.program, step.env, folder) {
             Some(program) => return Ok((shell, program)),
             None => missing.push(shell.program),
         }

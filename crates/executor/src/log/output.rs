@@ -1,7 +1,7 @@
 //! Sorts what a step prints into log text, workflow commands and problems.
 //!
 //! A line is held until it ends only if it begins like a command, or if the job has problem
-//! matchers. All else goes straight on.
+//! matchers. All else goes straight on. As on GitHub, a carriage return alone ends a line too.
 
 use std::mem;
 
@@ -24,6 +24,10 @@ enum Line {
     Undecided,
     Text,
     Dropped,
+    /// A carriage return has ended it, and the log has its own line break for it.
+    Replaced,
+    /// A carriage return has ended it, and the log has it as it was.
+    Kept,
 }
 
 pub struct StepOutput<'a, 'sink> {
@@ -48,15 +52,17 @@ impl<'a, 'sink> StepOutput<'a, 'sink> {
 
     pub fn write(&mut self, mut bytes: &[u8]) {
         while !bytes.is_empty() {
-            let newline = memchr::memchr(b'\n', bytes);
-            let (piece, rest) = bytes.split_at(newline.map_or(bytes.len(), |at| at + 1));
-            match self.line {
-                Line::Undecided => self.hold(piece),
-                Line::Text => self.log.write(piece),
-                Line::Dropped => {}
+            let end = memchr::memchr2(b'\n', b'\r', bytes);
+            let (piece, rest) = bytes.split_at(end.map_or(bytes.len(), |at| at + 1));
+            match (self.line, piece) {
+                (Line::Dropped, _) | (Line::Replaced, b"\n") => {}
+                (Line::Text, _) | (Line::Kept, b"\n") => self.log.write(piece),
+                _ => self.hold(piece),
             }
-            if newline.is_some() {
-                self.end_line();
+            if end.is_some() {
+                let ended = self.end_line();
+                let may_go_on = piece.ends_with(b"\r");
+                self.line = if may_go_on { ended } else { Line::Undecided };
             }
             bytes = rest;
         }
@@ -70,6 +76,7 @@ impl<'a, 'sink> StepOutput<'a, 'sink> {
     }
 
     fn hold(&mut self, piece: &[u8]) {
+        self.line = Line::Undecided;
         self.held.extend_from_slice(piece);
         let start = &self.held[..self.held.len().min(MAX_INDENT)];
         let too_long = self.held.len() > MAX_COMMAND_BYTES;
@@ -100,41 +107,52 @@ impl<'a, 'sink> StepOutput<'a, 'sink> {
         self.commands.heeds(&command).then_some(command.name)
     }
 
-    fn end_line(&mut self) {
-        self.line = Line::Undecided;
+    fn end_line(&mut self) -> Line {
         if self.held.is_empty() {
-            return;
+            return match self.line {
+                Line::Dropped => Line::Replaced,
+                _ => Line::Kept,
+            };
         }
         let held = mem::take(&mut self.held);
         let line = String::from_utf8_lossy(&held);
-        match Command::parse(&line) {
-            Some(command) if self.commands.heeds(&command) => {
-                if let Err(refusal) = self.commands.obey(&command, &line, self.log) {
-                    self.refusal.get_or_insert(refusal);
-                }
+        let command = Command::parse(&line).filter(|command| self.commands.heeds(command));
+        if let Some(command) = command {
+            if let Err(refusal) = self.commands.obey(&command, &line, self.log) {
+                self.refusal.get_or_insert(refusal);
             }
-            _ if self.is_for_matchers(&held) => self.show_matched(&line, &held),
-            _ => self.log.write(&held),
+            Line::Replaced
+        } else if self.is_for_matchers(&held) && self.show_problem(&line) {
+            Line::Replaced
+        } else {
+            self.log.write(&held);
+            Line::Kept
         }
     }
 
-    fn show_matched(&mut self, line: &str, bytes: &[u8]) {
-        let plain = without_colours(line);
-        if let Some(problem) = self.log.matchers.find(&plain) {
-            let (level, rules) = (problem.level, self.commands.rules);
-            self.log
-                .line(format_args!("{}{plain}", remarks::marker(level)));
-            self.log.annotate(level, || {
-                place::of_problem(problem, rules.workspace, rules.repository)
-            });
-        } else {
-            self.log.write(bytes);
+    /// Says whether a matcher found a problem in the line.
+    fn show_problem(&mut self, line: &str) -> bool {
+        let mut plain = without_colours(line);
+        // A matcher could cut a secret into parts that no longer look like it.
+        if self.log.holds_secret(&plain) {
+            plain = self.log.secrets.mask(&plain).into();
         }
+        let problem = self.log.matchers.find(&plain);
         if let Some(owner) = self.log.matchers.drop_costly() {
             self.log.warning(format_args!(
                 "The problem matcher '{owner}' is too slow, and is removed."
             ));
         }
+        let Some(problem) = problem else {
+            return false;
+        };
+        let (level, rules) = (problem.level, self.commands.rules);
+        self.log
+            .line(format_args!("{}{plain}", remarks::marker(level)));
+        self.log.annotate(level, || {
+            place::of_problem(problem, rules.workspace, rules.repository)
+        });
+        true
     }
 }
 
@@ -178,6 +196,16 @@ mod tests {
             );
             assert_eq!(written.outputs, [("k".to_owned(), "v".to_owned())]);
             assert_eq!(refusal, None);
+        }
+    }
+
+    #[test]
+    fn a_carriage_return_ends_a_line() {
+        let printed = b"10%\r::add-mask::hush\r\nhush\r\n\r\n::set-output name=k::v\rend\n";
+        for write_size in [1, 2, 1000] {
+            let (log, written, _) = print(printed, write_size);
+            assert_eq!(String::from_utf8(log).unwrap(), "10%\r***\r\n\r\nend\n");
+            assert_eq!(written.outputs, [("k".to_owned(), "v".to_owned())]);
         }
     }
 

@@ -118,7 +118,7 @@ impl StepRunner<'_, '_> {
                 };
                 let result = self.perform(task, frame, &mut turn).await;
                 let outcome = self.outcome(result);
-                let conclusion = self.conclusion(&task.step, &turn.scope, outcome);
+                let conclusion = self.conclusion(&task.step, frame, &turn, outcome);
                 (outcome, conclusion, turn.outputs)
             }
             Err(problem) => {
@@ -178,11 +178,22 @@ impl StepRunner<'_, '_> {
         }
     }
 
-    fn conclusion(&mut self, step: &Step, scope: &Scope, outcome: Conclusion) -> Conclusion {
+    /// `continue-on-error` sees what the step itself has written.
+    fn conclusion(
+        &mut self,
+        step: &Step,
+        frame: &mut Frame,
+        turn: &Turn,
+        outcome: Conclusion,
+    ) -> Conclusion {
         if outcome != Conclusion::Failure {
             return outcome;
         }
-        match continues_on_error(step, scope) {
+        frame.record(&step.id, outcome, outcome, turn.outputs.clone());
+        let scope = (turn.scope.clone())
+            .with("steps", Value::Object(frame.steps.clone()))
+            .with("env", self.state.contexts.env_with(turn.own_env.clone()));
+        match continues_on_error(step, &scope) {
             Ok(true) => Conclusion::Success,
             Ok(false) => outcome,
             Err(problem) => {
@@ -211,7 +222,7 @@ fn display_name(step: &Step, scope: &Scope) -> String {
             .unwrap_or_else(|_| name.source().to_owned())
     });
     given
-        .filter(|name| !name.trim().is_empty())
+        .and_then(|name| name.trim_start().lines().next().map(str::to_owned))
         .unwrap_or_else(|| actions::default_name(&step.action, scope))
 }
 

@@ -221,3 +221,41 @@ async fn outputs_past_the_limit_fail_the_job() {
         .failed_with("over the limit");
     assert!(ran.completion.result.reason.unwrap().contains("outputs"));
 }
+
+#[tokio::test]
+async fn a_step_that_replaces_the_path_still_has_a_shell() {
+    let ran = Machine::new()
+        .run("steps: [{run: echo $PATH, env: {PATH: /nowhere}}]")
+        .await;
+    assert_eq!(ran.passed().printed(1), "/nowhere");
+}
+
+#[tokio::test]
+async fn a_step_can_forgive_itself() {
+    Machine::new()
+        .run(
+            r#"
+        steps:
+          - id: test
+            run: echo flaky=yes | tee -a $GITHUB_OUTPUT >> $GITHUB_ENV; exit 1
+            continue-on-error: ${{ steps.test.outputs.flaky == 'yes' && env.flaky == 'yes' }}
+    "#,
+        )
+        .await
+        .passed();
+}
+
+#[tokio::test]
+async fn defaults_are_evaluated_before_the_steps() {
+    let ran = Machine::new()
+        .run(
+            r#"
+        env: {DIR: /usr}
+        defaults: {run: {working-directory: "${{ env.DIR }}"}}
+        steps:
+          - {run: pwd, env: {DIR: /etc}}
+    "#,
+        )
+        .await;
+    assert_eq!(ran.passed().printed(1), "/usr");
+}

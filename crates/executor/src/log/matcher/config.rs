@@ -6,6 +6,7 @@ use std::path::Path;
 use fancy_regex::{Regex, RegexBuilder};
 use serde::Deserialize;
 
+use super::syntax::{strict_json, translate};
 use crate::error::Explain;
 use crate::files::read_text;
 use crate::log::remarks;
@@ -76,7 +77,8 @@ impl Pattern {
 
 pub fn read(path: &Path) -> Result<Vec<Config>, String> {
     let text = read_text(path, MAX_FILE_BYTES).map_err(|error| error.to_string())?;
-    let file: File = serde_json::from_str(&text).map_err(|error| error.to_string())?;
+    let file: File =
+        serde_json::from_str(&strict_json(&text)).map_err(|error| error.to_string())?;
     let mut owners = HashSet::new();
     for Config { owner, .. } in &file.problem_matcher {
         if owner.is_empty() || !owners.insert(owner.to_lowercase()) {
@@ -110,55 +112,5 @@ impl Config {
             }
         }
         self.pattern.iter().map(Pattern::compile).collect()
-    }
-}
-
-/// Escapes what is plain text in JavaScript's syntax and special in Rust's.
-fn translate(source: &str) -> String {
-    let is_set = |text: &str| {
-        let sets = [r"\d", r"\D", r"\s", r"\S", r"\w", r"\W"];
-        sets.contains(&text)
-    };
-    let mut result = String::new();
-    let (mut in_class, mut after_set) = (false, false);
-    let mut characters = source.char_indices();
-    while let Some((at, character)) = characters.next() {
-        let before_set = source.get(at + 1..at + 3).is_some_and(is_set);
-        match character {
-            '\\' => match characters.next() {
-                Some((_, plain @ ('<' | '>' | '_'))) => result.push(plain),
-                Some((_, escaped)) => result.extend(['\\', escaped]),
-                None => result.push('\\'),
-            },
-            '[' | '&' | '~' if in_class => result.extend(['\\', character]),
-            '-' if in_class && (after_set || before_set) => result.push_str(r"\-"),
-            _ => {
-                in_class = (in_class || character == '[') && character != ']';
-                result.push(character);
-            }
-        }
-        after_set = source.get(at..at + 2).is_some_and(is_set);
-    }
-    result
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn javascripts_syntax_keeps_its_meaning() {
-        for (source, text) in [
-            (r"^[\w-.]+$", "a-b.c"),
-            (r"^[.-\d]+$", "1-2.3"),
-            (r"^[[a]+\]$", "[a]"),
-            (r"^[a&&b]+$", "a&b"),
-            (r#"^\<\"\/\_\>$"#, r#"<"/_>"#),
-            (r"^{a}x{2}$", "{a}xx"),
-            (r"^(?!note)(\w)\1\u001b\x1b$", "aa\x1b\x1b"),
-        ] {
-            let regex = Regex::new(&translate(source)).unwrap();
-            assert!(regex.is_match(text).unwrap(), "{source}");
-        }
     }
 }

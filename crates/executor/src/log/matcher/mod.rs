@@ -1,6 +1,7 @@
 //! Problem matchers, which find a tool's errors in what it prints.
 
 mod config;
+mod syntax;
 
 use std::borrow::Cow;
 use std::path::Path;
