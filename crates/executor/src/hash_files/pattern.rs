@@ -96,6 +96,11 @@ impl Pattern {
                 root => Segment::literal(root),
             });
         }
+        // What is below a match matches anyway.
+        while segments
+            .pop_if(|it| matches!(it, Segment::AnyDepth))
+            .is_some()
+        {}
         Ok(Self {
             excludes: negations % 2 == 1,
             segments,
@@ -153,10 +158,11 @@ impl Segment {
         if text == "**" {
             return Ok(Self::AnyDepth);
         }
-        if !text.contains(['*', '?', '[', '\\']) {
-            return Ok(Self::Name(text.into()));
+        if let Some(name) = plain_name(text) {
+            return Ok(Self::Name(name.into()));
         }
-        let glob = GlobBuilder::new(&text.replace('{', r"\{").replace('}', r"\}"))
+        let unescaped = text.replace(r"\{", "{").replace(r"\}", "}");
+        let glob = GlobBuilder::new(&unescaped.replace('{', r"\{").replace('}', r"\}"))
             .backslash_escape(true)
             .allow_unclosed_class(true)
             .case_insensitive(!os::GLOBS_ARE_CASE_SENSITIVE)
@@ -173,4 +179,20 @@ impl Segment {
             Self::AnyDepth => true,
         }
     }
+}
+
+/// The one name that a segment matches, if there is only one. `\x` and `[x]` both mean `x`.
+fn plain_name(segment: &str) -> Option<String> {
+    let mut name = String::new();
+    let mut characters = segment.chars();
+    while let Some(character) = characters.next() {
+        name.push(match character {
+            '*' | '?' => return None,
+            '\\' => characters.next().unwrap_or('\\'),
+            '[' => (characters.next()).filter(|_| characters.next() == Some(']'))?,
+            plain => plain,
+        });
+    }
+    // Escapes must not spell a way out of the workspace.
+    Some(name).filter(|name| name != "..")
 }

@@ -29,6 +29,8 @@ async fn patterns_select_files_in_githubs_order() {
         ("'z.lock', './a/x.lock', 'z.lock'", "z.lock a/x.lock"),
         ("'z.lock', 'a/x.lock', '*.none'", "a/x.lock z.lock"),
         ("'a'", "a/B.txt a/deep/y.lock a/x.lock"),
+        ("'[z].lock/**', 'a/x.lock'", "z.lock a/x.lock"),
+        ("'[.][.]/[.][.]/[.][.]/outside'", ""),
         ("'a/*/'", "a/deep/y.lock"),
         ("'a/**', '!**/*.lock', 'a/x.*'", "a/B.txt a/x.lock"),
         ("'a', '!a/deep'", "a/B.txt a/x.lock"),
