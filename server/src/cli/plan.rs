@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::table;
-use crate::local::{self, Judged, Options, Verdict, one_line, print};
+use crate::local::{self, Judged, Options, Purpose, Verdict, one_line, print};
 
 #[derive(clap::Args)]
 pub struct Plan {
@@ -31,7 +31,7 @@ struct Workflow<'a> {
 
 impl Plan {
     pub async fn run(self) -> anyhow::Result<ExitCode> {
-        let prepared = local::prepare(&self.options, None).await?;
+        let prepared = local::prepare(&self.options, Purpose::Plan).await?;
         let workflows: Vec<_> = prepared.workflows.iter().map(Workflow::new).collect();
         if self.json {
             let event = &prepared.event;
@@ -58,7 +58,9 @@ impl Plan {
 impl<'a> Workflow<'a> {
     fn new(judged: &'a Judged) -> Self {
         let (jobs, errors) = match &judged.verdict {
-            Verdict::Starts { plan, .. } => (preview::jobs(plan), &[][..]),
+            Verdict::Starts {
+                plan, open_inputs, ..
+            } => (preview::jobs(plan, open_inputs), &[][..]),
             Verdict::Invalid(invalid) => (Vec::new(), &invalid.diagnostics[..]),
             Verdict::LeftOut(_) | Verdict::Deaf(_) => Default::default(),
         };

@@ -9,7 +9,7 @@ use crosscheck_protocol::Profile;
 
 use crate::local::jobs::{self, Interrupts, Secrets};
 use crate::local::supplies::{self, Supplies};
-use crate::local::{self, Options, Prepared, Verdict, one_line, print};
+use crate::local::{self, Options, Prepared, Purpose, Verdict, one_line, print};
 use crate::settings::base;
 
 const LEAST_DEFAULT_SLOTS: u16 = 4;
@@ -54,7 +54,7 @@ impl Run {
         let prepared = tokio::select! {
             biased;
             () = interrupts.next() => return Ok(ExitCode::FAILURE),
-            prepared = local::prepare(&self.options, Some(&settings.supplies)) => prepared?,
+            prepared = local::prepare(&self.options, Purpose::Run(&settings.supplies)) => prepared?,
         };
         print(&prepared.heading());
         let has_mistakes = prepared.report_mistakes();

@@ -10,6 +10,9 @@ use super::snapshot::Snapshot;
 use crate::git;
 use crate::ids::{RefName, RepositoryName, Sha};
 
+/// No event on GitHub, but here a way to try a called workflow out alone.
+pub const CALL: &str = "workflow_call";
+
 pub struct Happening {
     pub name: String,
     pub payload: Value,
@@ -146,7 +149,7 @@ fn ref_of(event: &str, payload: &Value, facts: &Facts<'_>) -> String {
         }
         "merge_group" => in_full(at("/merge_group/head_ref")),
         "release" => format!("refs/tags/{}", at("/release/tag_name")),
-        "deployment" | "deployment_status" => facts.git_ref.to_owned(),
+        "deployment" | "deployment_status" | CALL => facts.git_ref.to_owned(),
         _ => format!("refs/heads/{}", facts.default_branch),
     }
 }

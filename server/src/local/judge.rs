@@ -2,19 +2,21 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::{Context, bail, ensure};
+use anyhow::Context;
 use chrono::Utc;
 use crosscheck_engine::Plan;
 use crosscheck_expr::{Object, Value};
 use crosscheck_workflow::on::{Event, InputError, Inputs, Occasion};
-use crosscheck_workflow::{Changes, Invalid, Job, Mismatch, Resolved, Workflow};
+use crosscheck_workflow::{Changes, Invalid, Mismatch, Resolved, Workflow};
 use serde_json::json;
 use tokio::sync::OnceCell;
 
-use super::event::Happening;
+use super::choice::choose_jobs;
+use super::event::{CALL, Happening};
 use super::files::Files;
+use super::inputs::Given;
 use super::snapshot::Snapshot;
-use super::{Options, Supplies, payload};
+use super::{Options, Purpose, payload};
 use crate::{remote, settings};
 
 pub struct Judged {
@@ -28,6 +30,8 @@ pub enum Verdict {
         plan: Box<Plan>,
         /// What would have left it out, had it not been asked for by name.
         despite: Option<Mismatch>,
+        /// Required, and not given. Only a plan can do without them.
+        open_inputs: Vec<String>,
     },
     LeftOut(Mismatch),
     /// It lists these other events.
@@ -54,12 +58,9 @@ struct Judge<'a> {
     files: &'a Files,
     event: &'a Happening,
     snapshot: &'a Snapshot,
-    supplies: Option<&'a Supplies>,
+    purpose: Purpose<'a>,
     changes: OnceCell<Option<Vec<String>>>,
-    /// Those of the payload and the command line.
-    inputs: Object,
-    /// Each workflow that `--input` could be meant for.
-    dispatched: Vec<&'a Workflow>,
+    inputs: Given<'a>,
 }
 
 pub(super) async fn all(
@@ -67,7 +68,7 @@ pub(super) async fn all(
     files: &Files,
     event: &Happening,
     snapshot: &Snapshot,
-    supplies: Option<&Supplies>,
+    purpose: Purpose<'_>,
 ) -> anyhow::Result<Vec<Judged>> {
     let parse = |path: &String| Workflow::parse(path, files.get(path).unwrap_or_default());
     let mut parsed: Vec<_> = files.chosen.iter().map(|it| (it, parse(it))).collect();
@@ -78,10 +79,9 @@ pub(super) async fn all(
         files,
         event,
         snapshot,
-        supplies,
+        purpose,
         changes: OnceCell::new(),
-        inputs: given_inputs(options, event)?,
-        dispatched: valid.filter(|it| it.on.dispatch().is_some()).collect(),
+        inputs: Given::new(&options.inputs, event, valid)?,
     };
     // Scripts name things after it, so it differs between commands too.
     let first_run_id = Utc::now().timestamp_millis();
@@ -100,49 +100,6 @@ pub(super) async fn all(
     Ok(judged)
 }
 
-/// Drops what `-j` does not ask for. An invalid file stays, since it may hold the job.
-fn choose_jobs(
-    parsed: &mut Vec<(&String, Result<Workflow, Invalid>)>,
-    wanted: &[String],
-) -> anyhow::Result<()> {
-    if wanted.is_empty() {
-        return Ok(());
-    }
-    let answers_to = |job: &Job, word: &str| {
-        let name = job.name.as_ref().map(|name| name.source());
-        job.id.eq_ignore_ascii_case(word) || name.is_some_and(|it| it.eq_ignore_ascii_case(word))
-    };
-    let jobs = || parsed.iter().flat_map(|(_, it)| it).flat_map(|it| &it.jobs);
-    let unknown = (wanted.iter()).find(|word| !jobs().any(|job| answers_to(job, word)));
-    if let Some(word) = unknown.filter(|_| parsed.iter().all(|(_, it)| it.is_ok())) {
-        let ids: std::collections::BTreeSet<_> = jobs().map(|job| job.id.as_str()).collect();
-        bail!(
-            "there is no job {word:?}; there are: {}",
-            Vec::from_iter(ids).join(", ")
-        );
-    }
-    parsed.retain_mut(|(_, workflow)| {
-        let Ok(workflow) = workflow else { return true };
-        let jobs = workflow.jobs.iter();
-        let chosen = jobs.filter(|job| wanted.iter().any(|word| answers_to(job, word)));
-        workflow.keep_jobs(chosen.map(|job| job.id.clone()).collect());
-        !workflow.jobs.is_empty()
-    });
-    Ok(())
-}
-
-fn given_inputs(options: &Options, event: &Happening) -> anyhow::Result<Object> {
-    ensure!(
-        options.inputs.is_empty() || event.name == "workflow_dispatch",
-        "--input is for the event workflow_dispatch, not {}",
-        event.name
-    );
-    let in_payload = Value::from(event.payload["inputs"].clone());
-    let mut inputs = in_payload.as_object().cloned().unwrap_or_default();
-    inputs.extend(options.inputs.iter().cloned());
-    Ok(inputs)
-}
-
 impl Judge<'_> {
     async fn verdict(&self, workflow: &Workflow, run_id: i64) -> anyhow::Result<Verdict> {
         let mut payload = self.payload_for(workflow);
@@ -158,9 +115,9 @@ impl Judge<'_> {
             Some(it) if self.options.payload.is_none() && self.is_named(workflow) => Some(it),
             Some(mismatch) => return Ok(Verdict::LeftOut(mismatch)),
         };
-        let inputs = self.inputs_for(workflow);
-        let inputs = inputs.with_context(|| format!("cannot start {}", workflow.path))?;
-        if let Some(inputs) = &inputs {
+        let (inputs, open_inputs) = (self.inputs_for(workflow))
+            .with_context(|| format!("cannot start {}", workflow.path))?;
+        if self.event.name == "workflow_dispatch" {
             payload["workflow"] = json!(workflow.path);
             payload["inputs"] = json!(inputs.text);
         }
@@ -172,10 +129,14 @@ impl Judge<'_> {
             github: self.github(workflow, payload.into(), run_id),
             workflow: resolved,
             commits,
-            inputs: inputs.unwrap_or_default().typed,
+            inputs: inputs.typed,
             vars: self.options.vars.iter().cloned().collect(),
         });
-        Ok(Verdict::Starts { plan, despite })
+        Ok(Verdict::Starts {
+            plan,
+            despite,
+            open_inputs,
+        })
     }
 
     fn is_named(&self, workflow: &Workflow) -> bool {
@@ -203,6 +164,28 @@ impl Judge<'_> {
         workflow: &Workflow,
         payload: &Value,
     ) -> anyhow::Result<Option<Mismatch>> {
+        if self.event.name == CALL {
+            return Ok(workflow
+                .on
+                .inputs_of(CALL)
+                .is_none()
+                .then_some(Mismatch::Event));
+        }
+        let due = payload.get("schedule").and_then(Value::as_str);
+        let mut crons = workflow
+            .on
+            .schedules()
+            .iter()
+            .map(|it| it.cron())
+            .peekable();
+        if self.event.name == "schedule"
+            && crons.peek().is_some()
+            && !crons.any(|it| Some(it) == due)
+        {
+            return Ok(Some(Mismatch::Inert(
+                "`schedule` does not list this `cron`",
+            )));
+        }
         let event = Event::new(&self.event.name, payload)?;
         let mut changes = Changes::Unknown;
         if workflow.on.needs_changes(&event) {
@@ -212,20 +195,12 @@ impl Judge<'_> {
         Ok(workflow.on.matches(&event, changes).err())
     }
 
-    /// An input that only other workflows declare is left to them.
-    fn inputs_for(&self, workflow: &Workflow) -> Result<Option<Inputs>, InputError> {
-        let dispatch = workflow.on.dispatch();
-        let Some(dispatch) = dispatch.filter(|_| self.event.name == "workflow_dispatch") else {
-            return Ok(None);
-        };
-        let declares = |workflow: &Workflow, name: &str| {
-            (workflow.on.dispatch()).is_some_and(|dispatch| dispatch.declares(name))
-        };
-        let own = self.inputs.iter().filter(|(name, _)| {
-            declares(workflow, name) || !self.dispatched.iter().any(|it| declares(it, name))
-        });
-        let own = own.map(|(name, value)| (name, value.clone())).collect();
-        dispatch.resolve(&own).map(Some)
+    fn inputs_for(&self, workflow: &Workflow) -> Result<(Inputs, Vec<String>), InputError> {
+        match (workflow.on.inputs_of(&self.event.name), self.purpose) {
+            (None, _) => Ok(Default::default()),
+            (Some(taker), Purpose::Plan) => self.inputs.resolve_some(taker),
+            (Some(taker), Purpose::Run(_)) => Ok((self.inputs.resolve(taker)?, Vec::new())),
+        }
     }
 
     async fn resolve(
@@ -237,22 +212,16 @@ impl Judge<'_> {
             Ok(resolved) => resolved,
             Err(invalid) => return Ok(Err(invalid)),
         };
-        let (Some(supplies), [call, ..]) = (self.supplies, offline.unread()) else {
+        let (Purpose::Run(supplies), [call, ..]) = (self.purpose, offline.unread()) else {
             return Ok(Ok((offline, BTreeMap::new())));
         };
-        Ok(
-            match supplies
-                .direct()
-                .await?
-                .resolve(workflow.clone(), read)
-                .await
-            {
-                Ok(found) => Ok((found.workflow, found.commits)),
-                Err(remote::Error::Invalid(invalid)) => Err(invalid),
-                // The other workflows can still run.
-                Err(remote::Error::Outage(cause)) => Err(call.at_call(cause).into()),
-            },
-        )
+        let direct = supplies.direct().await?;
+        Ok(match direct.resolve(workflow.clone(), read).await {
+            Ok(found) => Ok((found.workflow, found.commits)),
+            Err(remote::Error::Invalid(invalid)) => Err(invalid),
+            // The other workflows can still run.
+            Err(remote::Error::Outage(cause)) => Err(call.at_call(cause).into()),
+        })
     }
 
     fn github(&self, workflow: &Workflow, payload: Value, run_id: i64) -> Object {

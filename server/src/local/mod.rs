@@ -3,9 +3,11 @@
 //! Both first [`prepare`]: they make up an event for a snapshot of the working tree, and judge each
 //! workflow by it. [`jobs`] then drives the executor from the engine's effects.
 
+mod choice;
 mod console;
 mod event;
 mod files;
+mod inputs;
 pub mod jobs;
 mod judge;
 mod options;
@@ -41,16 +43,24 @@ pub struct Prepared {
     scratch: Scratch,
 }
 
-/// Without `supplies`, workflows of other repositories stay unread.
-pub async fn prepare(options: &Options, supplies: Option<&Supplies>) -> anyhow::Result<Prepared> {
-    Event::check_name(&options.event)?;
+#[derive(Clone, Copy)]
+pub enum Purpose<'a> {
+    /// Workflows of other repositories stay unread, and required inputs may be missing.
+    Plan,
+    Run(&'a Supplies),
+}
+
+pub async fn prepare(options: &Options, purpose: Purpose<'_>) -> anyhow::Result<Prepared> {
+    if options.event != event::CALL {
+        Event::check_name(&options.event)?;
+    }
     let given = options.read_payload()?;
     let repository = Repository::find().await?;
     let files = Files::read(&repository.root, &options.workflows)?;
     let scratch = Scratch::new()?;
     let snapshot = Snapshot::take(&repository, scratch.path().join("repository.git")).await?;
     let event = Happening::new(&options.event, given, &repository, &snapshot).await?;
-    let workflows = judge::all(options, &files, &event, &snapshot, supplies).await?;
+    let workflows = judge::all(options, &files, &event, &snapshot, purpose).await?;
     Ok(Prepared {
         notes: notes(&repository, &event),
         event,

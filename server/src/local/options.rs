@@ -24,7 +24,7 @@ pub struct Options {
     /// Only the job with this id or name, and the jobs that it needs
     #[arg(short, long = "job", value_name = "JOB")]
     pub jobs: Vec<String>,
-    /// An input of `workflow_dispatch`
+    /// An input of `workflow_dispatch` or `workflow_call`
     #[arg(long = "input", value_name = "K=V", value_parser = pair)]
     pub inputs: Vec<(String, String)>,
     /// A value of the `vars` context

@@ -4,6 +4,7 @@
 //! or a variable that was not given is marked as [`Unresolved`].
 
 mod condition;
+mod draft;
 mod unknown;
 mod walk;
 

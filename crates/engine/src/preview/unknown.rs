@@ -24,13 +24,23 @@ pub(super) struct Partial {
 }
 
 impl Partial {
-    pub fn new(scope: Scope) -> Self {
-        let gap = |name: &str| (name.to_owned(), Causes::from([format!("github.{name}")]));
-        Self {
+    pub fn new(scope: Scope, open_inputs: &[String]) -> Self {
+        let mut partial = Self {
             scope,
-            gaps: HashMap::from([("github", OF_THE_RUN.map(gap).into())]),
+            gaps: HashMap::new(),
             matrix_gap: Causes::new(),
-        }
+        };
+        let input = |name| format!("inputs.{name}");
+        let inputs = open_inputs.iter();
+        partial.set_gaps(
+            "inputs",
+            inputs.map(|it| (&**it, Causes::from([input(it)]))),
+        );
+        // The payload has the inputs too, and a read tells no more than its first property.
+        let event = ("event", open_inputs.iter().map(input).collect());
+        let of_the_run = OF_THE_RUN.map(|it| (it, Causes::from([format!("github.{it}")])));
+        partial.set_gaps("github", of_the_run.into_iter().chain([event]));
+        partial
     }
 
     /// Replaces the gaps of a context.

@@ -2,23 +2,20 @@
 
 use std::collections::HashMap;
 
-use crosscheck_expr::{Object, Scope, Value};
-use crosscheck_workflow::{self as workflow, Body, Call, Cell, Diagnostic, StepsJob, Workflow};
+use crosscheck_expr::{Object, Value};
+use crosscheck_workflow::{self as workflow, Body, Call, Cell, Diagnostic, Permissions, StepsJob};
 
 use super::condition::{Answer, Lineage, answer};
+use super::draft::{Frame, written_name};
 use super::unknown::{Causes, Partial};
-use super::{Fate, Job, Unresolved};
+use super::{Fate, Job};
 use crate::outcome::Outcome;
-use crate::{MAX_JOBS, Plan};
+use crate::{MAX_JOBS, Plan, rules};
 
-/// The jobs of a plan, each after those that it needs.
-pub fn jobs(plan: &Plan) -> Vec<Job> {
-    let mut github = plan.github.clone();
-    github.insert("run_attempt", "1");
-    let scope = Scope::default()
-        .with("github", github)
-        .with("inputs", plan.inputs.clone())
-        .with("vars", plan.vars.clone());
+const NEED_IS_UNMET: &str = "A job that it needs would not succeed.";
+
+/// The jobs of a plan, each after those that it needs. `open_inputs` have yet to be given.
+pub fn jobs(plan: &Plan, open_inputs: &[String]) -> Vec<Job> {
     let mut walk = Walk {
         plan,
         jobs: Vec::new(),
@@ -26,7 +23,8 @@ pub fn jobs(plan: &Plan) -> Vec<Job> {
     walk.workflow(&Frame {
         workflow: plan.workflow.root(),
         caller: None,
-        partial: Partial::new(scope),
+        partial: Partial::new(plan.scope(1), open_inputs),
+        permissions: None,
     });
     walk.jobs
 }
@@ -34,50 +32,6 @@ pub fn jobs(plan: &Plan) -> Vec<Job> {
 struct Walk<'a> {
     plan: &'a Plan,
     jobs: Vec<Job>,
-}
-
-/// The run's own workflow, or one call of another.
-struct Frame<'a> {
-    workflow: &'a Workflow,
-    caller: Option<&'a Job>,
-    partial: Partial,
-}
-
-impl Frame<'_> {
-    fn id(&self, id: &str) -> String {
-        (self.caller).map_or_else(|| id.to_owned(), |caller| format!("{}/{id}", caller.id))
-    }
-
-    fn name(&self, own: String) -> String {
-        match self.caller {
-            Some(caller) => format!("{} / {own}", caller.name),
-            None => own,
-        }
-    }
-
-    /// A job that starts out with all that is in doubt about its caller.
-    fn draft(&self, job: &workflow::Job, partial: &Partial) -> Job {
-        let name = partial.evaluate(|scope| job.unexpanded_name(scope));
-        let mut draft = Job {
-            id: self.id(&job.id),
-            name: self.name(name.unwrap_or_else(|_| written_name(job))),
-            fate: Fate::Runs,
-            needs: job.needs.iter().map(|id| self.id(id)).collect(),
-            ..Job::default()
-        };
-        if let Some(caller) = self.caller {
-            draft.fate = caller.fate;
-            draft.unresolved = caller.unresolved.clone();
-            if draft.needs.is_empty() {
-                draft.needs = caller.needs.clone();
-            }
-        }
-        draft
-    }
-
-    fn error(&self, job: &workflow::Job, message: impl std::fmt::Display) -> Diagnostic {
-        Diagnostic::new(&self.workflow.path, job.position, message)
-    }
 }
 
 /// What the jobs that need a job know of it.
@@ -125,13 +79,9 @@ impl Walk<'_> {
                 self.matrix(frame, job, partial, draft).min(Fate::Maybe)
             }
             Ok(Answer::Never) if before.succeeds() => {
-                self.end(draft, Fate::Skipped, "Its `if` condition is false.")
+                self.end(draft, Fate::Skipped, rules::CONDITION_IS_FALSE)
             }
-            Ok(Answer::Never) => self.end(
-                draft,
-                Fate::Skipped,
-                "A job that it needs would not succeed.",
-            ),
+            Ok(Answer::Never) => self.end(draft, Fate::Skipped, NEED_IS_UNMET),
             Err(error) => self.end(draft, Fate::Fails, frame.error(job, error)),
         };
         let lineage = before.with(fate);
@@ -160,11 +110,9 @@ impl Walk<'_> {
         }
         let fates = expansion.cells.iter().enumerate().map(|(index, cell)| {
             let mut partial = partial.clone();
+            let values = cell.values.clone().map_or(Value::Null, Value::from);
             partial.scope = (partial.scope)
-                .with(
-                    "matrix",
-                    cell.values.clone().map_or(Value::Null, Value::from),
-                )
+                .with("matrix", values)
                 .with("strategy", expansion.strategy_context(index));
             self.cell(frame, job, cell, &partial, draft.clone())
         });
@@ -183,9 +131,13 @@ impl Walk<'_> {
         let name = draft.settle("name", partial, |scope| job.display_name(cell, scope));
         let fate = name.and_then(|name| {
             draft.name = frame.name(name.unwrap_or_else(|| written_name(job)));
+            if let Err(reason) = rules::refuse_unsupported(frame.workflow, job) {
+                return Ok(self.end(draft.clone(), Fate::Fails, reason));
+            }
+            let permissions = frame.permissions_of(job)?;
             match &job.body {
-                Body::Steps(steps) => self.steps(frame, job, steps, partial, &mut draft),
-                Body::Call(call) => self.call(frame, call, partial, &mut draft),
+                Body::Steps(steps) => self.steps(job, steps, partial, &mut draft),
+                Body::Call(call) => self.call(frame, call, partial, permissions, &mut draft),
             }
         });
         fate.unwrap_or_else(|error| self.end(draft, Fate::Fails, error))
@@ -193,20 +145,12 @@ impl Walk<'_> {
 
     fn steps(
         &mut self,
-        frame: &Frame<'_>,
         job: &workflow::Job,
         steps: &StepsJob,
         partial: &Partial,
         draft: &mut Job,
     ) -> Result<Fate, Diagnostic> {
-        let labels = draft.settle("runs-on", partial, |scope| steps.runs_on(scope));
-        draft.labels = labels.clone().unwrap_or_default();
-        if let Some(first) = job.unsupported.first() {
-            let message = format!("Crosscheck does not support {} yet", first.feature);
-            let path = &frame.workflow.path;
-            return Err(Diagnostic::new(path, first.position, message));
-        }
-        labels?;
+        draft.labels = draft.settle("runs-on", partial, |scope| steps.runs_on(scope))?;
         (partial.evaluate(|scope| steps.timeout(scope)).ok()).transpose()?;
         (partial.evaluate(|scope| job.continues_on_error(scope)).ok()).transpose()?;
         self.jobs.push(draft.clone());
@@ -218,6 +162,7 @@ impl Walk<'_> {
         frame: &Frame<'_>,
         call: &Call,
         partial: &Partial,
+        permissions: Option<Permissions>,
         draft: &mut Job,
     ) -> Result<Fate, Diagnostic> {
         let Some(callee) = self.plan.workflow.callee(call) else {
@@ -239,37 +184,19 @@ impl Walk<'_> {
         Ok(self.workflow(&Frame {
             workflow: callee,
             caller: Some(draft),
+            permissions,
             partial,
         }))
     }
 
     fn end(&mut self, mut draft: Job, fate: Fate, reason: impl ToString) -> Fate {
+        if fate == Fate::Skipped {
+            draft.unresolved.clear();
+        }
         draft.fate = fate;
         draft.reason = Some(reason.to_string());
         self.jobs.push(draft);
         fate
-    }
-}
-
-impl Job {
-    fn leave_open(&mut self, key: &'static str, causes: Causes) {
-        let depends_on = causes.into_iter().collect();
-        let unresolved = Unresolved { key, depends_on };
-        if !self.unresolved.contains(&unresolved) {
-            self.unresolved.push(unresolved);
-        }
-    }
-
-    /// The value of the job's `key`, or `None` and a note that it is unresolved.
-    fn settle<T>(
-        &mut self,
-        key: &'static str,
-        partial: &Partial,
-        evaluate: impl FnOnce(&Scope) -> Result<T, Diagnostic>,
-    ) -> Result<Option<T>, Diagnostic> {
-        let known = partial.evaluate(evaluate);
-        let known = known.map_err(|causes| self.leave_open(key, causes));
-        known.ok().transpose()
     }
 }
 
@@ -283,10 +210,4 @@ fn with_needs(partial: &Partial, needs: &[(String, Walked)]) -> Partial {
     partial.scope = partial.scope.with("needs", known.collect::<Object>());
     partial.set_gaps("needs", gaps);
     partial
-}
-
-fn written_name(job: &workflow::Job) -> String {
-    let name = job.name.as_ref();
-    name.map_or(job.id.as_str(), |name| name.source())
-        .to_owned()
 }

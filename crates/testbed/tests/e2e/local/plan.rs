@@ -64,7 +64,7 @@ jobs:
     assert_eq!(job("suite (x) / quick")["labels"], json!(["x"]));
     assert_eq!(job("suite (x) / quick")["needs"], json!(["lint"]));
     assert_eq!(
-        job("suite (y, true) / slow")["needs"],
+        job("suite (y) / slow")["needs"],
         json!(["suite/quick"])
     );
 
@@ -133,6 +133,16 @@ jobs:
 }
 
 #[test]
+fn a_missing_input_is_open_in_a_plan_and_stops_a_run() {
+    let laptop = Laptop::with(&CALLED.replace("type: string", "type: string, required: true"));
+    let open = ["quick: runs [] runs-on<inputs.os", "slow: skipped []"];
+    assert_eq!(outline(&laptop.plan("workflow_call")), open);
+    (laptop.crosscheck("run workflow_call")).assert(2, &["the input `os` is required"]);
+    let trace = laptop.passes("run workflow_call --input os=x --input full=true");
+    assert_eq!(trace, ["ran", "ran"]);
+}
+
+#[test]
 fn each_event_has_its_ref() {
     let laptop = Laptop::with("on: push\njobs: {a: {LINUX, steps: [run: x]}}");
     laptop.git("checkout -qb topic");
@@ -171,7 +181,7 @@ fn real_workflows_expand_for_each_of_their_events() {
         for workflow in items(&laptop.plan("gollum")["workflows"]) {
             let (path, reason) = (&workflow["path"], workflow["reason"].as_str().unwrap());
             let events = reason.strip_prefix("`on` lists only ").unwrap().split(", ");
-            for event in events.filter(|event| *event != "workflow_call") {
+            for event in events {
                 let plan = laptop.plan(&format!("{event} -W {}", path.as_str().unwrap()));
                 let planned = &plan["workflows"][0]["jobs"];
                 assert_ne!(items(planned).count(), 0, "{path} for {event}");
