@@ -11,7 +11,6 @@ mod caches;
 mod catalogue;
 mod depot;
 mod grant;
-#[allow(dead_code)]
 pub mod local;
 mod refusal;
 mod settings;

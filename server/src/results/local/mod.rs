@@ -106,3 +106,86 @@ impl Local {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crosscheck_workflow::{Body, Workflow};
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    /// One job's view of the service.
+    struct Client<'a>(&'a Local, Runtime);
+
+    impl<'a> Client<'a> {
+        fn new(local: &'a Local) -> Self {
+            let workflow = "on: push\njobs: {a: {runs-on: any, steps: [run: x]}}";
+            let workflow = Workflow::parse("ci.yml", workflow.as_bytes()).unwrap();
+            let Body::Steps(job) = &workflow.jobs[0].body else {
+                panic!("the job has no steps");
+            };
+            let job = json!({
+                "name": "a", "labels": [], "timeout_seconds": 60, "procedure": job.procedure,
+                "contexts": {"github": {"event_name": "push", "ref": "refs/heads/main"}},
+            });
+            let mut job = serde_json::from_value(job).unwrap();
+            Self(local, local.admit(RunId(1), &mut job).unwrap())
+        }
+
+        async fn call(&self, method: &str, body: &Value) -> Value {
+            let route = format!("twirp/github.actions.results.api.v1.{method}");
+            let request = http().post(format!("{}/{route}", self.0.url()));
+            let request = request.bearer_auth(self.1.token.expose()).json(body);
+            request.send().await.unwrap().json().await.unwrap()
+        }
+
+        async fn upload(&self, create: &str, finalize: &str, body: Value) {
+            let created = self.call(create, &body).await;
+            let put = http().put(created["signed_upload_url"].as_str().unwrap());
+            assert_eq!(put.body("data").send().await.unwrap().status(), 201);
+            assert_eq!(self.call(finalize, &body).await["ok"], true);
+        }
+    }
+
+    fn http() -> reqwest::Client {
+        reqwest::Client::builder().no_proxy().build().unwrap()
+    }
+
+    #[tokio::test]
+    async fn caches_outlive_a_command_and_artifacts_become_files() {
+        let folder = tempfile::tempdir().unwrap();
+        let first = serve(folder.path()).await.unwrap();
+        let job = Client::new(&first);
+        let cache = json!({"key": "deps-1", "version": "1", "size_bytes": 4});
+        job.upload(
+            "CacheService/CreateCacheEntry",
+            "CacheService/FinalizeCacheEntryUpload",
+            cache,
+        )
+        .await;
+        let artifact = json!({"name": "logs", "size": 4});
+        job.upload(
+            "ArtifactService/CreateArtifact",
+            "ArtifactService/FinalizeArtifact",
+            artifact,
+        )
+        .await;
+
+        let second = serve(folder.path()).await.unwrap();
+        let file = folder.path().join("artifacts/1/logs.zip");
+        assert_eq!(first.close().await.unwrap(), [file.as_path()]);
+        let stored = std::fs::read_dir(folder.path().join("results")).unwrap();
+        assert_eq!(stored.count(), 1);
+
+        let (job, search) = (Client::new(&second), json!({"key": "deps", "version": "1"}));
+        let listed = job.call("ArtifactService/ListArtifacts", &json!({})).await;
+        assert_eq!(listed, json!({"artifacts": []}));
+        let found = job
+            .call("CacheService/GetCacheEntryDownloadURL", &search)
+            .await;
+        let restored = http().get(found["signed_download_url"].as_str().unwrap());
+        assert_eq!(restored.send().await.unwrap().text().await.unwrap(), "data");
+        second.close().await.unwrap();
+        assert_eq!(std::fs::read(file).unwrap(), b"data");
+    }
+}
