@@ -1,0 +1,153 @@
+//! Writes an artifact's files. Another run made them, perhaps from a fork's code.
+//!
+//! As with the stock action, only folders and plain files come out, without their permissions.
+
+use std::fs::{self, File};
+use std::io::{self, BufReader, Read, Seek};
+use std::path::{Component, Path, PathBuf};
+
+use tokio_util::sync::CancellationToken;
+use zip::ZipArchive;
+
+use crate::error::Explain;
+
+const MAX_FILES: usize = 1_000_000;
+const MAX_GIB: u64 = 256;
+/// How much is written between looks at whether the step should stop.
+const STRETCH: u64 = 16 << 20;
+
+pub fn unzip(file: File, folder: &Path, stop: &CancellationToken) -> Result<(), String> {
+    let mut archive = ZipArchive::new(BufReader::new(file)).explain("it is no zip archive")?;
+    if archive.len() > MAX_FILES {
+        return Err(format!("it has more than {MAX_FILES} files"));
+    }
+    let mut target = Target::new(folder, stop)?;
+    for index in 0..archive.len() {
+        let mut entry = archive.by_index(index).explain("it is damaged")?;
+        let name = entry.name().explain("it is damaged")?.into_owned();
+        let written = match entry.is_dir() {
+            true => target.folder(Path::new(&name)).map(drop),
+            false => target.file(Path::new(&name), &mut entry),
+        };
+        written.explain(format_args!("{name:?}"))?;
+    }
+    Ok(())
+}
+
+pub fn copy(
+    mut file: File,
+    folder: &Path,
+    name: &str,
+    stop: &CancellationToken,
+) -> Result<(), String> {
+    let mut target = Target::new(folder, stop)?;
+    let copied = (file.rewind()).and_then(|()| target.file(Path::new(name), &mut file));
+    copied.explain(format_args!("{name:?}"))
+}
+
+/// The folder for the artifact of this name.
+pub fn child(folder: &Path, name: &str) -> Result<PathBuf, String> {
+    let mut components = Path::new(name).components();
+    match (components.next(), components.next()) {
+        (Some(Component::Normal(name)), None) => Ok(folder.join(name)),
+        _ => Err(format!("No folder can be named {name:?}.")),
+    }
+}
+
+/// A folder that nothing written to it can leave.
+struct Target<'a> {
+    root: PathBuf,
+    bytes_left: u64,
+    stop: &'a CancellationToken,
+}
+
+impl<'a> Target<'a> {
+    fn new(folder: &Path, stop: &'a CancellationToken) -> Result<Self, String> {
+        let root = fs::create_dir_all(folder).and_then(|()| folder.canonicalize());
+        Ok(Self {
+            root: root.explain(format_args!("cannot create {}", folder.display()))?,
+            bytes_left: MAX_GIB << 30,
+            stop,
+        })
+    }
+
+    fn folder(&self, path: &Path) -> io::Result<PathBuf> {
+        let mut folder = self.root.clone();
+        for component in path.components() {
+            match component {
+                Component::CurDir => {}
+                Component::Normal(name) => folder.push(name),
+                _ => return Err(outside()),
+            }
+            if folder.is_symlink() && !folder.canonicalize()?.starts_with(&self.root) {
+                return Err(outside());
+            }
+            fs::create_dir_all(&folder)?;
+        }
+        Ok(folder)
+    }
+
+    fn file(&mut self, path: &Path, content: &mut impl Read) -> io::Result<()> {
+        let (parent, name) = path.parent().zip(path.file_name()).ok_or_else(outside)?;
+        let path = self.folder(parent)?.join(name);
+        if path.is_symlink() {
+            fs::remove_file(&path)?;
+        }
+        let mut file = File::create(path)?;
+        while !self.stop.is_cancelled() {
+            let written = io::copy(&mut content.by_ref().take(STRETCH), &mut file)?;
+            let too_large = || io::Error::other(format!("the files pass {MAX_GIB} GiB"));
+            self.bytes_left = self.bytes_left.checked_sub(written).ok_or_else(too_large)?;
+            if written < STRETCH {
+                return Ok(());
+            }
+        }
+        Err(io::ErrorKind::Interrupted.into())
+    }
+}
+
+fn outside() -> io::Error {
+    io::Error::other("this path leads out of the folder")
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use zip::write::{SimpleFileOptions, ZipWriter};
+
+    use super::*;
+
+    fn unzip_one(name: &str, folder: &Path) -> Result<(), String> {
+        let mut zip = ZipWriter::new(tempfile::tempfile().unwrap());
+        zip.start_file(name, SimpleFileOptions::default()).unwrap();
+        zip.write_all(b"new").unwrap();
+        unzip(zip.finish().unwrap(), folder, &CancellationToken::new())
+    }
+
+    #[test]
+    fn no_name_leads_out_of_the_folder() {
+        let outer = tempfile::tempdir().unwrap();
+        let (folder, outside) = (outer.path().join("in"), outer.path().join("out"));
+        unzip_one("./a/b", &folder).unwrap();
+        assert_eq!(fs::read(folder.join("a/b")).unwrap(), b"new");
+        for name in ["../out", "a/../../out", outside.to_str().unwrap()] {
+            assert!(unzip_one(name, &folder).unwrap_err().contains("leads out"));
+        }
+        assert!(!outside.exists());
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn no_link_leads_out_of_the_folder() {
+        let (folder, outer) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+        let (folder, precious) = (folder.path(), outer.path().join("precious"));
+        fs::write(&precious, "old").unwrap();
+        std::os::unix::fs::symlink(outer.path(), folder.join("dir")).unwrap();
+        std::os::unix::fs::symlink(&precious, folder.join("file")).unwrap();
+        assert!(unzip_one("dir/precious", folder).is_err());
+        unzip_one("file", folder).unwrap();
+        assert_eq!(fs::read(folder.join("file")).unwrap(), b"new");
+        assert_eq!(fs::read(precious).unwrap(), b"old");
+    }
+}
