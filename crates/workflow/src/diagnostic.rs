@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use crosscheck_expr::Vocabulary;
 use serde::{Deserialize, Serialize};
 
 const MAX_DIAGNOSTICS: usize = 10;
@@ -24,6 +25,22 @@ impl Position {
             column: column.try_into().unwrap_or(u32::MAX),
         }
     }
+
+    /// The place just past `text`, which starts here.
+    pub fn after(self, text: &str) -> Self {
+        let (breaks, last) = lines(text).enumerate().last().unwrap_or_default();
+        let start = if breaks == 0 { self.column } else { 1 };
+        Self::new(
+            self.line as usize + breaks,
+            start as usize + last.chars().count(),
+        )
+    }
+}
+
+/// The lines of a file as YAML counts them: each ends with LF, CRLF or CR.
+pub fn lines(text: &str) -> impl Iterator<Item = &str> {
+    let parts = text.split("\r\n");
+    parts.flat_map(|part| part.split(['\n', '\r']))
 }
 
 impl fmt::Display for Position {
@@ -137,10 +154,7 @@ impl Report {
 }
 
 /// The candidate that `word` is most likely a misspelling of.
-pub(crate) fn closest<'a>(
-    word: &str,
-    candidates: impl IntoIterator<Item = &'a str>,
-) -> Option<&'a str> {
+pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let word = word.to_lowercase();
     let tolerance = (word.len() / 3).clamp(1, 3);
     candidates
@@ -158,8 +172,43 @@ pub(crate) fn closest<'a>(
 }
 
 /// The end of a message about a name that may be misspelt.
-pub(crate) fn did_you_mean(meant: Option<&str>) -> String {
+pub fn did_you_mean(meant: Option<&str>) -> String {
     meant.map_or_else(String::new, |meant| format!("; did you mean `{meant}`?"))
+}
+
+/// What is wrong with an expression, for a reader who is shown the place.
+pub fn explain(error: &crosscheck_expr::Error, allowed: Vocabulary<'_>) -> String {
+    let Some(place) = error.place() else {
+        return error.to_string();
+    };
+    let hint = place.unknown_name().map(|name| {
+        let rest = place.expression[place.token.end..].trim_start();
+        if rest.starts_with('(') {
+            function_hint(name, allowed)
+        } else {
+            context_hint(name, allowed)
+        }
+    });
+    format!("{}{}", place.problem, hint.unwrap_or_default())
+}
+
+fn function_hint(name: &str, allowed: Vocabulary<'_>) -> String {
+    let mut all = Vocabulary::ALL.function_names();
+    match all.find(|known| known.eq_ignore_ascii_case(name)) {
+        Some(known) => format!("; `{known}` cannot be called here"),
+        None => did_you_mean(closest(name, allowed.function_names())),
+    }
+}
+
+fn context_hint(name: &str, allowed: Vocabulary<'_>) -> String {
+    let mut all = Vocabulary::ALL.contexts.iter();
+    if !all.any(|known| known.eq_ignore_ascii_case(name)) {
+        return did_you_mean(closest(name, allowed.contexts.iter().copied()));
+    }
+    match allowed.contexts {
+        [] => "; there is no context here".into(),
+        contexts => format!("; here there is only `{}`", contexts.join("`, `")),
+    }
 }
 
 pub(crate) fn one_line(message: impl fmt::Display) -> String {

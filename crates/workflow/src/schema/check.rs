@@ -3,15 +3,18 @@
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
-use crosscheck_expr::{Condition, Text, Value, Vocabulary};
+use crosscheck_expr::{Condition, Error, Text, Value, Vocabulary};
 
 use super::contexts::NOTHING;
 use super::events::{self, EVENT, EVENTS};
 use super::{Field, Shape};
-use crate::diagnostic::{Report, closest, did_you_mean};
+use crate::diagnostic::{Report, closest, did_you_mean, explain};
 use crate::template::is_insert;
 use crate::yaml::{Kind, Node};
-use crate::{Invalid, Position};
+use crate::{Invalid, MAX_FILE_BYTES, Position};
+
+/// A parsed expression is many times its text, so aliases may make no more than a file can hold.
+const MAX_EXPRESSION_BYTES: usize = MAX_FILE_BYTES;
 
 /// What expressions may use at a place; `None` where there can be no expression.
 type Allowed = Option<Vocabulary<'static>>;
@@ -20,6 +23,7 @@ type Allowed = Option<Vocabulary<'static>>;
 pub(crate) fn check_against(path: &str, root: &mut Node, shape: &Shape) -> Result<(), Invalid> {
     let mut checker = Checker {
         report: Report::new(path),
+        expression_bytes: 0,
     };
     checker.node(root, shape, None);
     checker.report.finish()
@@ -27,16 +31,24 @@ pub(crate) fn check_against(path: &str, root: &mut Node, shape: &Shape) -> Resul
 
 struct Checker {
     report: Report,
+    expression_bytes: usize,
 }
 
 impl Checker {
     fn node(&mut self, node: &mut Node, shape: &Shape, allowed: Allowed) {
-        if self.report.is_full() {
+        if self.report.is_full() || self.expression_bytes > MAX_EXPRESSION_BYTES {
             return;
         }
         match shape {
             Shape::Computed(vocabulary, shape) => return self.node(node, shape, Some(*vocabulary)),
             Shape::If(vocabulary) => return self.condition(node, *vocabulary),
+            Shape::AsWritten(shape) => {
+                match &mut node.kind {
+                    Kind::Sequence(items) => items.iter_mut().for_each(Node::keep_as_written),
+                    _ => node.keep_as_written(),
+                }
+                return self.node(node, shape, allowed);
+            }
             _ => {}
         }
         if node.literal().is_some() && !self.parse_text(node, allowed) {
@@ -72,12 +84,14 @@ impl Checker {
             return false;
         };
         let source = value.to_string();
-        match Text::parse(&source, allowed.unwrap_or(NOTHING)) {
+        let vocabulary = allowed.unwrap_or(NOTHING);
+        match Text::parse(&source, vocabulary) {
             Ok(text) if allowed.is_some() || text.as_literal().is_some() => {
                 node.kind = Kind::Text(text);
+                self.count_expressions(node);
                 return true;
             }
-            Err(error) if allowed.is_some() => self.report.error(node.position, error),
+            Err(error) if allowed.is_some() => self.bad_expression(node, &error, vocabulary),
             _ => self
                 .report
                 .error(node.position, "an expression is not allowed here"),
@@ -90,9 +104,27 @@ impl Checker {
             return self.unexpected(node, &Shape::If(vocabulary));
         };
         match Condition::parse(&value.to_string(), vocabulary) {
-            Ok(condition) => node.kind = Kind::Condition(condition),
-            Err(error) => self.report.error(node.position, error),
+            Ok(condition) => {
+                node.kind = Kind::Condition(condition);
+                self.count_expressions(node);
+            }
+            Err(error) => self.bad_expression(node, &error, vocabulary),
         }
+    }
+
+    fn count_expressions(&mut self, node: &Node) {
+        let sources = node.expressions().into_iter().map(|it| it.source().len());
+        let was_within = self.expression_bytes <= MAX_EXPRESSION_BYTES;
+        self.expression_bytes += sources.sum::<usize>();
+        if was_within && self.expression_bytes > MAX_EXPRESSION_BYTES {
+            let message = "aliases expand to more than 1 MiB of expressions";
+            self.report.error(node.position, message);
+        }
+    }
+
+    fn bad_expression(&mut self, node: &Node, error: &Error, vocabulary: Vocabulary<'_>) {
+        let position = blamed(node, error).unwrap_or(node.position);
+        self.report.error(position, explain(error, vocabulary));
     }
 
     fn mapping(
@@ -103,7 +135,7 @@ impl Checker {
         allowed: Allowed,
     ) {
         let (fields, other) = match *shape {
-            Shape::Record(fields) => (fields, None),
+            Shape::Record(fields) | Shape::Lenient(fields) => (fields, None),
             Shape::Variants(variants) => (likeliest(variants, pairs), None),
             Shape::Open(fields, other) => (fields, Some(other)),
             Shape::Map(other) => (&[][..], Some(other)),
@@ -134,10 +166,11 @@ impl Checker {
                 }
             } else {
                 meant = closest(name, keys());
-                self.report.error(
-                    key.position,
-                    format!("unexpected key `{name}`{}", did_you_mean(meant)),
-                );
+                let is_stray = meant.is_none() && matches!(value.kind, Kind::Scalar(_));
+                if !(is_stray && matches!(shape, Shape::Lenient(_))) {
+                    let message = format!("unexpected key `{name}`{}", did_you_mean(meant));
+                    self.report.error(key.position, message);
+                }
             }
             missing.retain(|field| Some(field.key) != meant);
         }
@@ -191,6 +224,15 @@ impl Checker {
     }
 }
 
+/// Where in a string, which may be a long script, the token is that an error blames.
+fn blamed(node: &Node, error: &Error) -> Option<Position> {
+    let (source, place) = (node.source()?, error.place()?);
+    let starts = || source.match_indices(&place.expression).map(|it| it.0);
+    let in_braces = starts().find(|start| source[..*start].trim_end().ends_with("${{"));
+    let start = in_braces.or_else(|| starts().next())?;
+    Some(node.locate(start + place.token.start..start + place.token.end))
+}
+
 /// `shape`, or the first of its alternatives, if the node is of that kind.
 fn fitting<'a>(shape: &'a Shape, node: &Node) -> Option<&'a Shape> {
     let fits = match (shape, &node.kind) {
@@ -207,7 +249,12 @@ fn fitting<'a>(shape: &'a Shape, node: &Node) -> Option<&'a Shape> {
         | (Shape::Text, Kind::Scalar(_) | Kind::Text(_))
         | (Shape::List(_), Kind::Sequence(_))
         | (
-            Shape::Map(_) | Shape::Record(_) | Shape::Open(..) | Shape::Variants(_) | Shape::Events,
+            Shape::Map(_)
+            | Shape::Record(_)
+            | Shape::Open(..)
+            | Shape::Variants(_)
+            | Shape::Lenient(_)
+            | Shape::Events,
             Kind::Mapping(_),
         ) => true,
         _ => false,
@@ -215,23 +262,21 @@ fn fitting<'a>(shape: &'a Shape, node: &Node) -> Option<&'a Shape> {
     fits.then_some(shape)
 }
 
-/// The variant whose required key is there, or else the first that explains the most keys.
+/// The variant whose required key is there, if only misspelt, or else the first that explains the
+/// most keys.
 fn likeliest(variants: &[&'static [Field]], pairs: &[(Node, Node)]) -> &'static [Field] {
-    let present = |field: &&Field| {
-        pairs
-            .iter()
-            .any(|(key, _)| key.literal() == Some(field.key))
+    let keys = || pairs.iter().filter_map(|(key, _)| key.literal());
+    let present = |field: &&Field| keys().any(|key| key == field.key);
+    let misspelt = |field: &&Field| keys().any(|key| closest(key, [field.key]).is_some());
+    let best = |is_there: &dyn Fn(&&Field) -> bool| {
+        let required = |fields: &'static [Field]| fields.iter().filter(|field| field.required);
+        let candidates = variants.iter().copied();
+        candidates
+            .filter(|fields| required(fields).any(|field| is_there(&field)))
+            .min_by_key(|fields| Reverse(fields.iter().filter(present).count()))
     };
-    let evidence = |fields: &&[Field]| {
-        let mut found = fields.iter().filter(present);
-        let count = found.clone().count();
-        Reverse((found.any(|field| field.required), count))
-    };
-    variants
-        .iter()
-        .copied()
-        .min_by_key(evidence)
-        .unwrap_or_default()
+    let found = best(&present).or_else(|| best(&misspelt));
+    found.or_else(|| best(&|_| true)).unwrap_or_default()
 }
 
 fn closest_word(text: &str, shape: &Shape) -> Option<&'static str> {

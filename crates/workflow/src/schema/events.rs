@@ -2,9 +2,11 @@
 //!
 //! GitHub's service takes any filter under any event and ignores those that do not apply, and real
 //! workflows count on that. A key that no event has is refused, as GitHub's editor refuses it.
+//! Only `workflow_dispatch` also takes a stray scalar, such as a `description`.
 
 use super::Shape::{
-    self, Boolean, Computed, Either, Events, List, Map, NonEmpty, Null, Record, Term, Text, Word,
+    self, AsWritten, Boolean, Computed, Either, Events, Lenient, List, Map, NonEmpty, Null, Record,
+    Term, Text, Word,
 };
 use super::contexts::{RUN, WORKFLOW_OUTPUT};
 use super::{Field, SCALAR, optional, required};
@@ -24,12 +26,43 @@ pub fn settings(event: &str) -> &'static Shape {
     }
 }
 
-const PATTERNS: Shape = Either(&[Null, NonEmpty, List(&NonEmpty)]);
+/// The `types` that an event has, where the grammar takes any; empty if they are not known.
+#[rustfmt::skip]
+pub fn activities(event: &str) -> &'static [&'static str] {
+    match event {
+        "branch_protection_rule" | "discussion_comment" | "issue_comment" | "label"
+        | "pull_request_review_comment" => &["created", "deleted", "edited"],
+        "check_run" => &["completed", "created", "requested_action", "rerequested"],
+        "check_suite" => &["completed"],
+        "discussion" => &[
+            "answered", "category_changed", "closed", "created", "deleted", "edited", "labeled",
+            "locked", "pinned", "reopened", "transferred", "unanswered", "unlabeled", "unlocked",
+            "unpinned",
+        ],
+        "issues" => &[
+            "assigned", "closed", "deleted", "demilestoned", "edited", "field_added",
+            "field_removed", "labeled", "locked", "milestoned", "opened", "pinned", "reopened",
+            "transferred", "typed", "unassigned", "unlabeled", "unlocked", "unpinned", "untyped",
+        ],
+        "merge_group" => &["checks_requested"],
+        "milestone" => &["closed", "created", "deleted", "edited", "opened"],
+        "pull_request_review" => &["dismissed", "edited", "submitted"],
+        "registry_package" => &["published", "updated"],
+        "release" => &[
+            "created", "deleted", "edited", "prereleased", "published", "released", "unpublished",
+        ],
+        "watch" => &["started"],
+        "workflow_run" => &["completed", "in_progress", "requested"],
+        _ => &[],
+    }
+}
+
+const PATTERNS: Shape = AsWritten(&Either(&[Null, NonEmpty, List(&NonEmpty)]));
 
 /// An event's settings: nothing, or the common filters and the given fields.
 macro_rules! filters_and {
-    ($($field:expr),*) => {
-        Either(&[Null, Record(&[
+    ($mapping:path: $($field:expr),*) => {
+        Either(&[Null, $mapping(&[
             optional("branches", PATTERNS),
             optional("branches-ignore", PATTERNS),
             optional("tags", PATTERNS),
@@ -41,14 +74,14 @@ macro_rules! filters_and {
     };
 }
 
-const OTHER_EVENT: Shape = filters_and!(
+const OTHER_EVENT: Shape = filters_and!(Record:
     optional("types", PATTERNS),
     optional("workflows", PATTERNS),
     optional("names", PATTERNS),
     optional("versions", PATTERNS)
 );
 
-const PULL_REQUEST: Shape = filters_and!(optional(
+const PULL_REQUEST: Shape = filters_and!(Record: optional(
     "types",
     Either(&[Null, ACTIVITY, List(&ACTIVITY)])
 ));
@@ -66,7 +99,7 @@ const SCHEDULE: Shape = List(&Record(&[
     optional("timezone", NonEmpty),
 ]));
 
-const WORKFLOW_DISPATCH: Shape = filters_and!(optional(
+const WORKFLOW_DISPATCH: Shape = filters_and!(Lenient: optional(
     "inputs",
     Either(&[Null, Map(&Either(&[Null, Record(DISPATCH_INPUT)]))])
 ));

@@ -5,7 +5,7 @@
 
 mod check;
 pub(crate) mod contexts;
-mod events;
+pub(crate) mod events;
 pub(crate) mod workflow;
 
 use crosscheck_expr::Vocabulary;
@@ -45,6 +45,10 @@ pub(crate) enum Shape {
     Variants(&'static [&'static [Field]]),
     /// A mapping from the names of events to their settings.
     Events,
+    /// A mapping with these keys, and any scalar under a key that is no misspelling of one.
+    Lenient(&'static [Field]),
+    /// A number here, or in a list here, is the string that was typed.
+    AsWritten(&'static Shape),
     /// The first of these shapes that is of the value's kind.
     Either(&'static [Shape]),
     Computed(Vocabulary<'static>, &'static Shape),
@@ -89,15 +93,18 @@ impl Shape {
             Self::Term(what, _) => (*what).into(),
             Self::If(_) => "a condition".into(),
             Self::List(_) => "a list".into(),
-            Self::Map(_) | Self::Record(_) | Self::Open(..) | Self::Variants(_) | Self::Events => {
-                "a mapping".into()
-            }
+            Self::Map(_)
+            | Self::Record(_)
+            | Self::Open(..)
+            | Self::Variants(_)
+            | Self::Lenient(_)
+            | Self::Events => "a mapping".into(),
             Self::Either(shapes) => shapes
                 .iter()
                 .map(Self::describe)
                 .collect::<Vec<_>>()
                 .join(" or "),
-            Self::Computed(_, shape) => shape.describe(),
+            Self::Computed(_, shape) | Self::AsWritten(shape) => shape.describe(),
         }
     }
 }

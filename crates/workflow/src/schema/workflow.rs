@@ -1,8 +1,8 @@
 //! The grammar of a workflow, its jobs and their steps.
 
 use super::Shape::{
-    self, Any, Boolean, Computed, Either, If, List, Map, NonEmpty, Null, Number, Open, Record,
-    Text, Variants, Word,
+    self, Any, AsWritten, Boolean, Computed, Either, If, List, Map, NonEmpty, Null, Number, Open,
+    Record, Text, Variants, Word,
 };
 use super::contexts::{
     CREDENTIALS, JOB, JOB_DEFAULTS, JOB_ENV, JOB_IF, RUN, RUNNER, RUNNER_WITHOUT_SECRETS, STEP,
@@ -13,7 +13,7 @@ use super::{Field, NAMES, SCALAR, optional, required};
 use crate::permissions::SCOPES;
 
 pub const WORKFLOW: Shape = Record(&[
-    optional("name", Text),
+    optional("name", AsWritten(&Text)),
     optional("description", Text),
     optional("run-name", Computed(RUN, &Text)),
     required("on", ON),

@@ -3,7 +3,10 @@
 mod load;
 mod scalar;
 
-use crosscheck_expr::{Condition, Text, Value};
+use std::ops::Range;
+use std::sync::Arc;
+
+use crosscheck_expr::{Condition, Expression, Reference, Text, Value};
 
 pub(crate) use load::load;
 pub use load::{MAX_FILE_BYTES, MAX_NESTING, decode};
@@ -15,6 +18,8 @@ use crate::budget::NODE_BYTES;
 pub(crate) struct Node {
     pub position: Position,
     pub kind: Kind,
+    /// What the file has here, for a scalar or an alias that is not simply its own value.
+    written: Option<Arc<str>>,
 }
 
 /// Loading gives scalars, sequences and mappings. The schema check then turns each scalar that
@@ -44,6 +49,58 @@ impl Node {
             Kind::Text(text) => Some(text.clone()),
             _ => None,
         }
+    }
+
+    /// A string with its expressions, as the file means it: without quotes, escapes or indentation.
+    pub fn source(&self) -> Option<&str> {
+        match &self.kind {
+            Kind::Scalar(value) => value.as_str(),
+            Kind::Text(text) => Some(text.source()),
+            Kind::Condition(condition) => Some(condition.source()),
+            _ => None,
+        }
+    }
+
+    /// Where these bytes of [`Self::source`] are in the file; the node's own place if escapes or
+    /// an alias hide them.
+    pub fn locate(&self, part: Range<usize>) -> Position {
+        let find = || {
+            let source = self.source()?;
+            let (before, part) = (source.get(..part.start)?, source.get(part)?);
+            let written = self.written.as_deref().unwrap_or(source);
+            let earlier = before.matches(part).count();
+            let (offset, _) = written.match_indices(part).nth(earlier)?;
+            Some(self.position.after(&written[..offset]))
+        };
+        find().unwrap_or(self.position)
+    }
+
+    /// Makes a number the string that was typed, so that `3.10` keeps its zero.
+    pub fn keep_as_written(&mut self) {
+        if let (Kind::Scalar(Value::Number(_)), Some(written)) = (&self.kind, &self.written)
+            && !written.starts_with(['*', '!'])
+        {
+            self.kind = Kind::Scalar(written.as_ref().into());
+        }
+    }
+
+    /// The expressions in this very node.
+    pub fn expressions(&self) -> Vec<&Expression> {
+        match &self.kind {
+            Kind::Text(text) => text.expressions().collect(),
+            Kind::Condition(condition) => condition.expressions().collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// Every use of a context in this node and below it.
+    pub fn references(&self) -> Vec<Reference> {
+        let mut found = Vec::new();
+        self.walk(&mut |node| {
+            let expressions = node.expressions().into_iter();
+            found.extend(expressions.flat_map(Expression::references));
+        });
+        found
     }
 
     pub fn as_bool(&self) -> Option<bool> {

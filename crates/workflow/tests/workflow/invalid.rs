@@ -153,6 +153,58 @@ fn each_key_has_its_own_contexts_and_functions() {
 }
 
 #[test]
+fn a_mistake_in_an_expression_is_placed_at_its_token() {
+    for (keys, expected) in [
+        (
+            "if: githbu.ref",
+            "4:9: Unrecognized named-value: 'githbu'; did you mean `github`?",
+        ),
+        (
+            "name: 'it''s ${{ toJsno(1) }}'",
+            "4:22: Unrecognized function: 'toJsno'; did you mean `toJSON`?",
+        ),
+        (
+            "name: ${{ 1 && Always() }}",
+            "4:20: Unrecognized function: 'Always'; `always` cannot be called here",
+        ),
+        (
+            "if: 1 == env.A",
+            "4:14: Unrecognized named-value: 'env'; here there is only `github`, `inputs`, `vars`, `needs`",
+        ),
+        (
+            "steps:\n- run: | # os\n    echo os\n\n    échø os ${{ os }}",
+            "8:21: Unrecognized named-value: 'os'",
+        ),
+        (
+            "name: >-\n  a ${{ 1 ==\n  2 3 }}",
+            "6:9: Unexpected symbol: '3'",
+        ),
+        (
+            "env: {A: &a '${{ secrets.A }}'}\nname: *a",
+            "5:11: Unrecognized named-value: 'secrets'; here there is only `github`, `inputs`, `vars`, `needs`, `strategy`, `matrix`",
+        ),
+    ] {
+        assert_eq!(errors(with_job(keys)), expected);
+    }
+}
+
+#[test]
+fn a_misspelt_key_still_tells_the_kind_of_step() {
+    assert_eq!(
+        errors(with_job("steps: [{name: a, usse: a/b@c}]")),
+        "4:23: unexpected key `usse`; did you mean `uses`?"
+    );
+}
+
+#[test]
+fn workflow_dispatch_takes_a_stray_scalar_but_no_misspelling() {
+    let with = |keys| with_job("").replace("push", &format!("{{workflow_dispatch: {{{keys}}}}}"));
+    parse(&with("description: by hand"));
+    assert!(errors(with("input: ")).ends_with("did you mean `inputs`?"));
+    assert!(errors(with("parameters: {a: b}")).ends_with("unexpected key `parameters`"));
+}
+
+#[test]
 fn a_cycle_is_spelt_out_without_the_jobs_that_lead_to_it() {
     let job = |id, need| format!("  {id}: {{runs-on: x, needs: {need}}}\n");
     let jobs = [job("a", "b"), job("b", "c"), job("c", "B")].concat();

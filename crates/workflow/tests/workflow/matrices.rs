@@ -195,3 +195,28 @@ fn a_huge_matrix_is_refused_without_being_built() {
     let heavy = json!({"a": upto(256), "include": [{"b": "x".repeat(1 << 20)}]});
     assert_eq!(computed(heavy), Err("it is too large to expand".into()));
 }
+
+#[test]
+fn too_many_cells_make_the_file_invalid_as_soon_as_that_is_certain() {
+    let source = |rest| {
+        let axis = json!(upto(256));
+        with_job(&format!("strategy:\n  matrix:\n    a: {axis}\n    {rest}"))
+    };
+    for rest in [
+        "include: [a: -1]",
+        "b: [1, 2]\n    exclude: [{a: 0, b: 1}]",
+        "b: [1, 2]\n    c: ${{ fromJSON(inputs.c) }}",
+    ] {
+        assert!(
+            errors(source(rest)).ends_with("more than 256 jobs"),
+            "{rest}"
+        );
+    }
+    for rest in [
+        "include: [{a: 0, b: 1}]",
+        "b: [1, 2]\n    exclude: [b: 1]",
+        "b: [1, 2]\n    exclude: ${{ fromJSON(inputs.c) }}",
+    ] {
+        crate::parse(&source(rest));
+    }
+}

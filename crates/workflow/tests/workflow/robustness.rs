@@ -76,6 +76,40 @@ fn aliases_cannot_blow_a_file_up() {
     );
 }
 
+#[test]
+fn aliases_cannot_multiply_expressions() {
+    let axis = format!(
+        "[&a \"${{{{ '{}' }}}}\"{}]",
+        "x".repeat(20_000),
+        ", *a".repeat(60)
+    );
+    let source = with_job(&format!("strategy: {{matrix: {{a: {axis}}}}}"));
+    assert!(errors(source).ends_with("aliases expand to more than 1 MiB of expressions"));
+}
+
+#[test]
+fn the_number_of_values_is_limited() {
+    let source = format!("[{}]", "a,".repeat(200_000));
+    assert!(errors(source).ends_with("the file holds more than 200000 keys and values"));
+}
+
+#[test]
+fn a_comment_needs_no_space_before_it() {
+    let workflow = parse(&with_job("needs: []# none\nname: 'a'# b"));
+    assert_eq!(workflow.jobs[0].unexpanded_name(&Scope::default()), "a");
+    let many: String = (0..9).map(|n| format!("a{n}: []# b\n")).collect();
+    assert!(errors(many).starts_with("9:7: invalid YAML: comments must be separated"));
+}
+
+#[test]
+fn a_name_that_looks_like_a_number_stays_as_it_was_typed() {
+    let on = "{workflow_run: {workflows: [3.10, 010]}}\nname: 1.0";
+    let workflow = parse(&with_job("").replace("push", on));
+    assert_eq!(workflow.display_name(), "1.0");
+    let followed: Vec<_> = workflow.on.followed_workflows().collect();
+    assert_eq!(followed, ["3.10", "010"]);
+}
+
 fn chain_of_jobs(count: usize) -> String {
     let job = |n| format!("  j{n}: {{runs-on: x, needs: j{}}}\n", n + 1);
     format!(
