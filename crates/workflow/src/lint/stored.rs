@@ -1,0 +1,76 @@
+//! The secrets and variables that a workflow reads from storage.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use super::{Document, Documents, local_call};
+use crate::yaml::Node;
+
+/// What a workflow and the local workflows that it calls read.
+#[derive(Debug, Default)]
+pub struct Stored {
+    pub secrets: Names,
+    pub variables: Names,
+}
+
+#[derive(Debug, Default)]
+pub struct Names {
+    /// In upper case, with the environments of the jobs that read each; `None` for a job without.
+    pub known: BTreeMap<String, BTreeSet<Option<String>>>,
+    /// Whether some name is computed, or all are read at once.
+    pub has_more: bool,
+}
+
+impl Stored {
+    pub fn of(root: &Document, all: &Documents) -> Self {
+        let mut stored = Self::default();
+        // Each file, and whether `secrets` in it are the stored ones rather than those passed to it.
+        let mut waiting = vec![(root, true)];
+        let mut seen = HashSet::new();
+        while let Some((document, inherits)) = waiting.pop() {
+            stored.add_file(document, inherits);
+            for (job, node) in document.jobs() {
+                let inherits = inherits && node.get("secrets").and_then(Node::literal).is_some();
+                let new = local_call(job).filter(|(path, _)| seen.insert((*path, inherits)));
+                waiting.extend(new.and_then(|(path, _)| Some((all.get(path)?, inherits))));
+            }
+        }
+        stored
+    }
+
+    fn add_file(&mut self, document: &Document, inherits: bool) {
+        let on = document.tree.get("on");
+        let declared = on.and_then(|on| on.get("workflow_call")?.get("secrets"));
+        let declared = declared.into_iter().flat_map(Node::entries);
+        let passed: HashSet<_> = declared.map(|it| it.key.to_uppercase()).collect();
+        for entry in document.tree.entries().filter(|entry| entry.key != "jobs") {
+            self.add(entry.value, None, |_| inherits);
+        }
+        for (_, job) in document.jobs() {
+            let environment = job.get("environment");
+            let environment = environment.and_then(|it| it.get("name").unwrap_or(it).source());
+            // An environment brings its own secrets, also to a called workflow.
+            self.add(job, environment, |name| {
+                inherits || environment.is_some() && !passed.contains(name)
+            });
+        }
+    }
+
+    fn add(&mut self, node: &Node, environment: Option<&str>, is_stored: impl Fn(&str) -> bool) {
+        for reference in node.references() {
+            let name = reference.property.map(|name| name.to_uppercase());
+            let names = match (reference.context.as_str(), name.as_deref()) {
+                ("secrets", Some("GITHUB_TOKEN")) => continue,
+                ("secrets", name) if is_stored(name.unwrap_or_default()) => &mut self.secrets,
+                ("vars", _) => &mut self.variables,
+                _ => continue,
+            };
+            match name {
+                Some(name) => {
+                    let environments = names.known.entry(name).or_default();
+                    environments.insert(environment.map(String::from));
+                }
+                None => names.has_more = true,
+            }
+        }
+    }
+}
