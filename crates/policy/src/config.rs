@@ -1,13 +1,13 @@
 //! The config file.
 
-use crosscheck_workflow::{Diagnostic, MAX_NESTING, Position, decode};
+use crosscheck_workflow::{Diagnostic, MAX_NESTING, Position, closest, decode, did_you_mean};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_saphyr::budget::BudgetBreach;
-use serde_saphyr::{MessageFormatter, UserMessageFormatter};
+use serde_saphyr::{Error, MessageFormatter, UserMessageFormatter};
 
 use crate::Mode;
-use crate::patterns::Patterns;
+use crate::patterns::{Patterns, is_literal_for};
 
 pub const CONFIG_FOLDER: &str = ".crosscheck/";
 pub const CONFIG_PATH: &str = ".crosscheck/config.yml";
@@ -93,18 +93,41 @@ impl Config {
         .map_or(default, |(_, mode)| mode)
     }
 
+    /// Each mode's globs, but for those that spell out this file.
+    pub(crate) fn globs_besides(&self, workflow_path: &str) -> [Vec<&str>; 3] {
+        let lists = &self.workflows;
+        [&lists.own, &lists.shadow, &lists.observe].map(|list| {
+            let globs = list.globs();
+            globs
+                .filter(|it| !is_literal_for(it, workflow_path))
+                .collect()
+        })
+    }
+
     /// The keys that the file sets and that have no effect in this version.
     pub fn inactive_keys(&self) -> &[&'static str] {
         &self.inactive_keys
     }
 }
 
-fn diagnostic(error: serde_saphyr::Error) -> Diagnostic {
+fn diagnostic(error: Error) -> Diagnostic {
     let position = error
         .location()
         .map_or(Position::START, |at| Position::new(at.line(), at.column()));
-    let message = match error.budget_breach() {
-        Some(BudgetBreach::Depth { .. }) => {
+    let message = match (&error, error.budget_breach()) {
+        (
+            Error::SerdeUnknownField {
+                field, expected, ..
+            },
+            _,
+        ) => {
+            let hint = match closest(field, expected.iter().copied()) {
+                None => format!("; expected `{}`", expected.join("` or `")),
+                meant => did_you_mean(meant),
+            };
+            format!("unknown field `{field}`{hint}").into()
+        }
+        (_, Some(BudgetBreach::Depth { .. })) => {
             format!("the file nests more than {MAX_NESTING} levels deep").into()
         }
         _ => UserMessageFormatter.format_message(&error),

@@ -24,15 +24,19 @@ pub(crate) struct Patterns {
 impl Patterns {
     /// Tries the file's name and its whole path.
     pub fn find(&self, path: &str) -> Option<Match> {
-        let name = path.rsplit('/').next().unwrap_or(path);
-        if self
-            .written
-            .iter()
-            .any(|glob| [name, path].contains(&glob.glob()))
-        {
+        if self.globs().any(|glob| is_literal_for(glob, path)) {
             return Some(Match::Literal);
         }
-        (self.set.is_match(name) || self.set.is_match(path)).then_some(Match::Glob)
+        (self.set.is_match(file_name(path)) || self.set.is_match(path)).then_some(Match::Glob)
+    }
+
+    pub fn globs(&self) -> impl Iterator<Item = &str> {
+        self.written.iter().map(Glob::glob)
+    }
+
+    /// `None` if the glob is invalid.
+    pub fn one(text: &str) -> Option<Self> {
+        OneOrMany.visit_str::<de::value::Error>(text).ok()
     }
 
     fn new<E: de::Error>(written: Vec<Glob>) -> Result<Self, E> {
@@ -40,6 +44,19 @@ impl Patterns {
             GlobSet::new(&written).map_err(|_| E::custom("the list has too many wildcards"))?;
         Ok(Self { written, set })
     }
+}
+
+pub(crate) fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+/// Whether a glob spells out the file's name or path, with or without escapes.
+pub(crate) fn is_literal_for(glob: &str, path: &str) -> bool {
+    let glob = glob.strip_prefix("./").unwrap_or(glob);
+    let is_escaped = |name| glob.contains('[') && glob == globset::escape(name);
+    [file_name(path), path]
+        .into_iter()
+        .any(|name| glob == name || is_escaped(name))
 }
 
 fn glob<E: de::Error>(text: &str) -> Result<Glob, E> {

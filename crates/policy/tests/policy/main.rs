@@ -1,8 +1,10 @@
 //! Tests of the crate through its public API.
 #![cfg(test)]
 
+mod adopt;
+
 use crosscheck_policy::Mode::{self, Observe, Own, Shadow};
-use crosscheck_policy::{CONFIG_PATH, Config};
+use crosscheck_policy::{CONFIG_PATH, Config, unmatched_names};
 
 /// The mode that `config` gives a file in `.github/workflows`, if it names the file.
 fn mode(config: &str, file: &str) -> Option<Mode> {
@@ -78,7 +80,10 @@ fn line_endings_and_a_byte_order_mark_change_nothing() {
 #[test]
 fn a_mistake_is_named_with_its_place() {
     let cases = [
-        ("workflow:\n  own: a", "1:1: unknown field `workflow`"),
+        (
+            "workflow:\n  own: a",
+            "1:1: unknown field `workflow`; did you mean `workflows`?",
+        ),
         ("workflows:\n  Own: a", "2:3: unknown field `Own`"),
         (
             "workflows:\n  own: a\n  own: b",
@@ -129,6 +134,21 @@ fn size_and_nesting_are_limited() {
     assert!(
         error(format!("workflows: {{own: '{}'}}", "{".repeat(10_000)))
             .ends_with("longer than 256 bytes")
+    );
+}
+
+#[test]
+fn a_name_that_matches_no_file_is_pointed_out() {
+    let config = b"workflows:\r\n  own: [ci.yaml, 'r*']\r\n  observe: x*\r\n  shadow:";
+    let files = [".github/workflows/ci.yml", ".github/workflows/release.yml"];
+    let found = unmatched_names(config, &files).into_iter();
+    let found = found.map(|it| format!("{}: {}", it.diagnostic.position, it.diagnostic.message));
+    assert_eq!(
+        found.collect::<Vec<_>>(),
+        [
+            "2:9: `ci.yaml` matches no workflow file; did you mean `ci.yml`?",
+            "3:12: `x*` matches no workflow file",
+        ]
     );
 }
 
