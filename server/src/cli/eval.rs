@@ -4,8 +4,11 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, ensure};
-use crosscheck_expr::{Expression, Object, Scope, Vocabulary};
+use anyhow::{Context, anyhow, ensure};
+use crosscheck_expr::{Error, Expression, Object, Scope, Vocabulary};
+use crosscheck_workflow::explain;
+
+use super::snippet;
 
 const MAX_CONTEXT_BYTES: u64 = 64 * 1024 * 1024;
 
@@ -30,11 +33,20 @@ impl Eval {
             contexts: &names,
             ..Vocabulary::ALL
         };
-        let expression = Expression::parse(&self.expression, vocabulary)?;
-        Ok(serde_json::to_string(
-            &expression.evaluate(&Scope::new(contexts))?,
-        )?)
+        let expression = Expression::parse(&self.expression, vocabulary)
+            .map_err(|error| mistake(&error, vocabulary))?;
+        let value = expression.evaluate(&Scope::new(contexts));
+        let value = value.map_err(|error| anyhow!(snippet::printable(&error.to_string())))?;
+        Ok(serde_json::to_string(&value)?)
     }
+}
+
+fn mistake(error: &Error, vocabulary: Vocabulary<'_>) -> anyhow::Error {
+    let message = explain(error, vocabulary);
+    anyhow!(match error.place() {
+        Some(place) => snippet::within(&message, &place.expression, place.token.clone()),
+        None => message,
+    })
 }
 
 fn read(path: &Path) -> anyhow::Result<Object> {
