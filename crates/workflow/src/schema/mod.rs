@@ -6,6 +6,7 @@
 mod check;
 pub(crate) mod contexts;
 pub(crate) mod events;
+mod fit;
 pub(crate) mod workflow;
 
 use crosscheck_expr::Vocabulary;
