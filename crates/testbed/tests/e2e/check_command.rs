@@ -140,7 +140,8 @@ fn a_missing_callee_a_cycle_and_a_bad_config_are_errors() {
         (CONFIG, "workflows: {onw: a}".into(), "did you mean `own`?"),
         (".crosscheck/config.yaml", String::new(), "must be named"),
     ] {
-        let (status, text) = crosscheck(folder(&[(path, &content)]), &["check"]);
+        let repository = folder(&[(CI, VALID), (path, &content)]);
+        let (status, text) = crosscheck(repository, &["check"]);
         assert!(status == 2 && text.contains(expected), "{text}");
     }
 }
