@@ -85,6 +85,18 @@ impl World {
         git(&self.machine.workspace(), arguments)
     }
 
+    /// Gives the host an `https` address, and returns the `env` that leads git back to its folder.
+    fn pose_as_https(&mut self) -> serde_json::Value {
+        self.machine.github["server_url"] = "https://git.invalid".into();
+        let host = self.machine.out("host");
+        serde_json::json!({
+            "GIT_CONFIG_COUNT": 1,
+            "GIT_CONFIG_KEY_0": format!("url.file://{}/.insteadOf", host.display()),
+            "GIT_CONFIG_VALUE_0": "https://git.invalid/",
+            "GIT_ALLOW_PROTOCOL": "file",
+        })
+    }
+
     fn mirror(&self) -> PathBuf {
         self.machine.out("mirrors/acme+widget/content")
     }
@@ -202,41 +214,39 @@ async fn an_earlier_checkout_is_cleaned_or_replaced() {
 
 #[tokio::test]
 async fn another_repository_comes_at_its_default_branch_with_its_submodules() {
-    let world = World::new();
+    let mut world = World::new();
+    let env = world.pose_as_https();
     let tools = create_repository(&world.machine, "tools", "trunk");
     git(&tools, "submodule add ../widget.git vendored");
     commit(&tools, "tools");
-    let ran = world
-        .machine
-        .run(
-            r#"
-        env: {GIT_ALLOW_PROTOCOL: file}
+    let job = format!(
+        r#"
+        env: {env}
         steps:
           - uses: actions/checkout@v4
-            with: {repository: acme/tools, path: deps/tools, submodules: recursive}
+            with: {{repository: acme/tools, path: deps/tools, submodules: recursive}}
           - run: cd deps/tools; git branch --show-current; cat vendored/file
-    "#,
-        )
-        .await
-        .passed();
+          - run: |
+              git config http.https://git.invalid/.extraheader
+              git config url.https://git.invalid/.insteadOf
+            working-directory: deps/tools/vendored
+    "#
+    );
+    let ran = world.machine.run(&job).await.passed();
     assert_eq!(ran.printed(2), "trunk\nthird");
+    assert_eq!(ran.printed(3), "AUTHORIZATION: basic ***\ngit@git.invalid:");
 }
 
 #[tokio::test]
 async fn the_token_is_available_to_git_during_the_job_only() {
     let mut world = World::new();
-    world.machine.github["server_url"] = "https://git.invalid".into();
-    let host = world.machine.out("host").display().to_string();
+    let env = world.pose_as_https();
     let key = "http.https://git.invalid/.extraheader";
     let basic = BASE64_STANDARD.encode(format!("x-access-token:{TOKEN}"));
     for (version, place) in [("v6", "git-credentials-"), ("v4.2.2", ".git/config")] {
         let job = format!(
             r#"
-        env:
-          GIT_CONFIG_COUNT: 1
-          GIT_CONFIG_KEY_0: url.file://{host}/.insteadOf
-          GIT_CONFIG_VALUE_0: https://git.invalid/
-          GIT_ALLOW_PROTOCOL: file
+        env: {env}
         steps:
           - uses: actions/checkout@{version}
           - run: git config --show-origin --get {key} | tee "$OUT/header"
@@ -387,6 +397,8 @@ async fn bad_inputs_fail_by_name() {
         ("ref: 'main:other'", "is not a valid name"),
         ("ref: absent", "no branch or tag named 'absent'"),
         ("repository: a/b/c", "Invalid repository 'a/b/c'"),
+        // Only the real action has this input, and this host does not have that.
+        ("lfs: true", "Cannot get the action `actions/checkout@v4`"),
         ("fetch-depth: deep", "`fetch-depth` must be a whole number"),
     ] {
         world.check_out(with).await.failed_with(message);
