@@ -25,6 +25,7 @@ use self::files::Files;
 pub use self::judge::{Judged, Verdict};
 pub use self::options::Options;
 use self::repository::Repository;
+pub use self::repository::origin_name;
 use self::scratch::Scratch;
 use self::snapshot::Snapshot;
 use self::supplies::Supplies;

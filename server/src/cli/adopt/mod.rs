@@ -5,7 +5,6 @@ mod guide;
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use anyhow::{Context, Result, bail, ensure};
 use crosscheck_policy::{AdoptError, CONFIG_PATH, Config, Mode, is_misnamed_config};
@@ -14,6 +13,7 @@ use crosscheck_workflow::is_workflow_path;
 use self::guide::Guide;
 use super::check::{Modes, Report, Repository, Target};
 use super::snippet;
+use crate::local::origin_name;
 
 #[derive(clap::Args)]
 pub struct Adopt {
@@ -45,10 +45,11 @@ impl Adopt {
             save(&target.root.join(CONFIG_PATH), edited)
                 .with_context(|| format!("cannot write {CONFIG_PATH}"))?;
         }
+        let origin = origin_name(&target.root).await;
         let guide = Guide {
             document: &repository.documents[&path],
             all: &repository.documents,
-            repository: origin(&target.root).unwrap_or("OWNER/NAME".into()),
+            repository: origin.map_or("OWNER/NAME".into(), |name| name.to_string()),
             is_edited: edited.is_some(),
             mode_before: Config::parse(&before)?.mode(&path, Mode::Shadow),
             warnings: anstream::adapter::strip_str(&report.snippets()).to_string(),
@@ -103,15 +104,4 @@ fn save(path: &Path, content: &[u8]) -> Result<()> {
     (file.as_file()).set_permissions(fs::metadata(&path)?.permissions())?;
     file.persist(path)?;
     Ok(())
-}
-
-/// `OWNER/NAME`, from the address of the remote `origin`.
-fn origin(root: &Path) -> Option<String> {
-    let mut git = Command::new("git");
-    let git = git.current_dir(root).args(["config", "remote.origin.url"]);
-    let url = String::from_utf8(git.output().ok()?.stdout).ok()?;
-    let (_, url) = url.trim().trim_end_matches('/').split_once(':')?;
-    let mut parts = url.trim_end_matches(".git").rsplit('/');
-    let (name, owner) = (parts.next()?, parts.next()?);
-    Some(format!("{owner}/{name}"))
 }

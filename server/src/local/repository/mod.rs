@@ -195,6 +195,12 @@ impl Repository {
     }
 }
 
+/// What the repository at `root` is called on GitHub.
+pub async fn origin_name(root: &Path) -> Option<RepositoryName> {
+    let url = text(Git::within(root).args(["config", "remote.origin.url"]));
+    name_in(url.await.ok()?.trim())
+}
+
 /// The `owner/name` that a clone URL ends in. A path on this machine has none.
 fn name_in(url: &str) -> Option<RepositoryName> {
     let (_, path) = url
