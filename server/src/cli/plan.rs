@@ -10,6 +10,9 @@ use serde_json::json;
 use super::table;
 use crate::local::{self, Judged, Options, Purpose, Verdict, one_line, print};
 
+/// In the table. JSON has them all.
+const MAX_NEEDS_SHOWN: usize = 3;
+
 #[derive(clap::Args)]
 pub struct Plan {
     #[command(flatten)]
@@ -104,12 +107,17 @@ fn row(job: &preview::Job) -> [String; 5] {
     let unresolved = (job.unresolved.iter())
         .map(|it| format!("`{}` depends on {}.", it.key, it.depends_on.join(", ")));
     let notes: Vec<_> = job.reason.clone().into_iter().chain(unresolved).collect();
+    let mut needs = job.needs.clone();
+    if needs.len() > MAX_NEEDS_SHOWN + 1 {
+        let others = needs.split_off(MAX_NEEDS_SHOWN);
+        needs.push(format!("and {} more", others.len()));
+    }
     let no_labels = if job.reason.is_some() { "-" } else { "?" };
     [
         job.name.clone(),
         runs.to_owned(),
         (job.labels.as_ref()).map_or(no_labels.to_owned(), |labels| labels.join(", ")),
-        job.needs.join(", "),
+        needs.join(", "),
         notes.join(" "),
     ]
 }

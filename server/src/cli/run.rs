@@ -113,7 +113,7 @@ fn accept_nothing(options: &Options, prepared: &Prepared) -> anyhow::Result<()> 
     Ok(())
 }
 
-/// Says why workflows do not start, and returns the plans of those that do.
+/// Names the runs, says why other workflows do not start, and returns the plans.
 fn announce(prepared: &Prepared) -> Vec<&Plan> {
     let mut plans = Vec::new();
     for workflow in &prepared.workflows {
@@ -125,8 +125,9 @@ fn announce(prepared: &Prepared) -> Vec<&Plan> {
             Verdict::LeftOut(_) | Verdict::Deaf(_) => " does not start",
             Verdict::Invalid(_) => continue,
         };
-        if let Some(reason) = workflow.verdict.reason() {
-            print(&(one_line(&format!("{}{state}: {reason}", workflow.path)) + "\n"));
+        let verdict = &workflow.verdict;
+        for remark in verdict.title().into_iter().chain(verdict.reason()) {
+            print(&(one_line(&format!("{}{state}: {remark}", workflow.path)) + "\n"));
         }
     }
     plans

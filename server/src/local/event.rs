@@ -41,17 +41,11 @@ impl Happening {
             default_branch: &text(&given, "/repository/default_branch")
                 .unwrap_or_else(|| repository.default_branch()),
             git_ref: &repository.current_ref(),
+            number: number_in(&given)?,
             commit: &snapshot.commit,
             before: before.as_ref().map(Sha::as_str),
         };
         let mut payload = payload::of(name, &facts);
-        // Both places hold the number, and a short payload may give either.
-        let number = ["/pull_request/number", "/number"].map(|it| given.pointer(it));
-        if let Some(number) = number.into_iter().flatten().next() {
-            for place in ["/pull_request/number", "/number"] {
-                payload.pointer_mut(place).map(|it| it.clone_from(number));
-            }
-        }
         payload::overlay(&mut payload, given);
         let is_for_code = matches!(name, "push" | "pull_request");
         Ok(Self {
@@ -128,6 +122,16 @@ async fn before(
     snapshot.commit.parent.clone()
 }
 
+/// Of the pull request. Two places hold it, and a short payload may give either.
+fn number_in(given: &Value) -> anyhow::Result<u32> {
+    let mut places = ["/pull_request/number", "/number"].into_iter();
+    let Some(number) = places.find_map(|place| given.pointer(place)) else {
+        return Ok(1);
+    };
+    let whole = number.as_u64().and_then(|it| it.try_into().ok());
+    whole.with_context(|| format!("the payload's `number` must be a whole number, not {number}"))
+}
+
 /// `github.ref`, as GitHub documents it for each event.
 fn ref_of(event: &str, payload: &Value, facts: &Facts<'_>) -> String {
     let at = |pointer| text(payload, pointer).unwrap_or_default();
@@ -141,11 +145,7 @@ fn ref_of(event: &str, payload: &Value, facts: &Facts<'_>) -> String {
         "push" | "workflow_dispatch" | "create" => in_full(at("/ref")),
         "pull_request" if is_merged => in_full(at("/pull_request/base/ref")),
         "pull_request" | "pull_request_review" | "pull_request_review_comment" => {
-            let number = payload["pull_request"]["number"].as_u64();
-            format!(
-                "refs/pull/{}/merge",
-                number.unwrap_or(payload::NUMBER.into())
-            )
+            format!("refs/pull/{}/merge", facts.number)
         }
         "merge_group" => in_full(at("/merge_group/head_ref")),
         "release" => format!("refs/tags/{}", at("/release/tag_name")),

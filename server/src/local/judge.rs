@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::Context;
 use chrono::Utc;
 use crosscheck_engine::Plan;
-use crosscheck_expr::{Object, Value};
+use crosscheck_expr::{Object, Scope, Value};
 use crosscheck_workflow::on::{Event, InputError, Inputs, Occasion};
 use crosscheck_workflow::{Changes, Invalid, Mismatch, Resolved, Workflow};
 use serde_json::json;
@@ -40,6 +40,19 @@ pub enum Verdict {
 }
 
 impl Verdict {
+    /// The `run-name` of a workflow that starts.
+    pub fn title(&self) -> Option<String> {
+        let Self::Starts { plan, .. } = self else {
+            return None;
+        };
+        let scope = Scope::default()
+            .with("github", plan.github.clone())
+            .with("inputs", plan.inputs.clone())
+            .with("vars", plan.vars.clone());
+        let title = plan.workflow.root().run_name.as_ref()?.render(&scope);
+        title.ok().filter(|title| !title.trim().is_empty())
+    }
+
     /// Why it does not start, or would not on the service.
     pub fn reason(&self) -> Option<String> {
         Some(match self {

@@ -4,7 +4,6 @@ use serde_json::{Value, json};
 
 use super::repository::Commit;
 
-pub const NUMBER: u32 = 1;
 const NO_COMMIT: &str = "0000000000000000000000000000000000000000";
 
 pub struct Facts<'a> {
@@ -13,6 +12,8 @@ pub struct Facts<'a> {
     pub login: &'a str,
     pub default_branch: &'a str,
     pub git_ref: &'a str,
+    /// Of the pull request or issue.
+    pub number: u32,
     pub commit: &'a Commit,
     /// The commit before the changes that the event brings.
     pub before: Option<&'a str>,
@@ -44,7 +45,7 @@ impl Facts<'_> {
         match event {
             "push" => self.push(),
             "pull_request" | "pull_request_target" => {
-                json!({ "action": "opened", "number": NUMBER, "pull_request": self.pull_request() })
+                json!({ "action": "opened", "number": self.number, "pull_request": self.pull_request() })
             }
             "pull_request_review" => json!({
                 "action": "submitted",
@@ -117,7 +118,7 @@ impl Facts<'_> {
     fn issue(&self) -> Value {
         json!({
             "id": 1,
-            "number": NUMBER,
+            "number": self.number,
             "state": "open",
             "title": self.commit.message.lines().next().unwrap_or_default(),
             "body": null,
@@ -133,7 +134,7 @@ impl Facts<'_> {
         json!({ "action": "checks_requested", "merge_group": {
             "base_ref": format!("refs/heads/{branch}"),
             "base_sha": base,
-            "head_ref": format!("refs/heads/gh-readonly-queue/{branch}/pr-{NUMBER}-{base}"),
+            "head_ref": format!("refs/heads/gh-readonly-queue/{branch}/pr-{}-{base}", self.number),
             "head_sha": sha,
             "head_commit": self.head_commit(),
         }})

@@ -119,6 +119,7 @@ async fn commit_changes(repository: &Repository, folder: &Path) -> anyhow::Resul
     }
     let git = || {
         let git = Git::within(&repository.root)
+            .env("GIT_OPTIONAL_LOCKS", "0")
             .env("GIT_INDEX_FILE", &index)
             .env("GIT_OBJECT_DIRECTORY", folder.join("objects"))
             .args([

@@ -109,6 +109,7 @@ impl Laptop {
         self.finish(&mut self.command(arguments))
     }
 
+    #[expect(clippy::print_stdout, reason = "a failed test shows what was said")]
     fn finish(&self, command: &mut Command) -> Ended {
         let Output {
             status,

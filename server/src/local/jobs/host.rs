@@ -1,11 +1,13 @@
 //! What a job takes from beyond its slot, on a machine with no server.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use crosscheck_executor::{ActionFiles, GitSource, Host};
 use crosscheck_protocol::Secret;
+use parking_lot::Mutex;
 
 use crate::local::Supplies;
 use crate::local::console::Console;
@@ -20,6 +22,8 @@ pub struct LocalHost {
     pub results_url: Option<String>,
     pub supplies: Arc<Supplies>,
     pub console: Console,
+    /// What has been said of Node.js already.
+    pub caveats: Arc<Mutex<HashSet<String>>>,
 }
 
 impl LocalHost {
@@ -36,7 +40,9 @@ impl Host for LocalHost {
 
     async fn node(&self, major: u32) -> Result<PathBuf, String> {
         let choice = self.direct().await?.node(major).await?;
-        if let Some(caveat) = &choice.caveat {
+        if let Some(caveat) = &choice.caveat
+            && self.caveats.lock().insert(caveat.clone())
+        {
             self.console.say("warning", caveat);
         }
         Ok(choice.program)

@@ -97,6 +97,7 @@ impl<'a> Driver<'a> {
             results_url: None,
             supplies: settings.supplies.clone(),
             console: console.clone(),
+            caveats: Arc::default(),
         };
         // Started by a git hook, steps would otherwise act on the real repository.
         let withheld = LOCATION_VARIABLES.map(OsString::from).into_iter();

@@ -129,6 +129,7 @@ impl Repository {
 
     pub fn login(&self) -> String {
         let login = self.login.clone().or_else(|| std::env::var("USER").ok());
+        let login = login.filter(|login| !login.trim().is_empty());
         login.unwrap_or_else(|| "local".to_owned())
     }
 

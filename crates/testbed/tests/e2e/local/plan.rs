@@ -63,10 +63,7 @@ jobs:
     let job = |name: &str| jobs().find(|job| job["name"] == name).unwrap();
     assert_eq!(job("suite (x) / quick")["labels"], json!(["x"]));
     assert_eq!(job("suite (x) / quick")["needs"], json!(["lint"]));
-    assert_eq!(
-        job("suite (y) / slow")["needs"],
-        json!(["suite/quick"])
-    );
+    assert_eq!(job("suite (y) / slow")["needs"], json!(["suite/quick"]));
 
     let run = laptop.crosscheck("run");
     run.assert(0, &["3 skipped, 5 success"]);

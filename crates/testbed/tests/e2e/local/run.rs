@@ -30,6 +30,7 @@ fn it_shows_output_and_ends_with_a_table() {
     let laptop = Laptop::with(
         r#"
 on: push
+run-name: Test ${{ github.ref_name }}
 jobs:
   good:
     LINUX
@@ -50,6 +51,7 @@ jobs:
     );
     let ended = laptop.crosscheck("run --slots 1");
     let says = [
+        "ci.yml: Test main\n",
         "[good] one\n[good] two\n",
         "src/a.c:3: error: no semicolon",
         "Summary of bad\n Two tests ran",
@@ -132,6 +134,8 @@ fn a_named_file_passes_filters_unless_the_event_is_described() {
     laptop
         .crosscheck("run -e ../event.json -W ci.yml")
         .assert(0, &left_out);
+    laptop.write("../event.json", r#"{"number": "7"}"#);
+    (laptop.crosscheck("run pull_request -e ../event.json")).assert(2, &["must be a whole number"]);
     laptop.write("../event.json", "{\n\"ref\" 1}");
     laptop
         .crosscheck("run -e ../event.json")

@@ -127,6 +127,23 @@ fn linked_worktrees_and_shallow_clones_work() {
 }
 
 #[test]
+fn changes_in_a_submodule_are_named_and_left_alone() {
+    let laptop = sample();
+    laptop.git("clone -q . ../library");
+    laptop.git("submodule add -q ../library vendor");
+    laptop.commit();
+    laptop.write("vendor/a.txt", "edited\n");
+    let before = contents(&laptop.here);
+    let plan = laptop.plan("");
+    assert_eq!(plan["sha"], *laptop.git("rev-parse HEAD"));
+    assert_eq!(
+        plan["notes"][0],
+        "changes in the submodule vendor count once committed"
+    );
+    assert_eq!(contents(&laptop.here), before);
+}
+
+#[test]
 fn a_git_hook_does_not_point_steps_at_the_real_repository() {
     let laptop = sample();
     let before = contents(&laptop.here);
