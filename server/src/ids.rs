@@ -146,6 +146,32 @@ impl RefName {
         format!("refs/heads/{name}").try_into()
     }
 
+    pub fn tag(name: &str) -> Result<Self, InvalidName> {
+        format!("refs/tags/{name}").try_into()
+    }
+
+    /// What a name may stand for, in the order to try: itself if it is full, else a branch or a tag.
+    pub fn meant_by(name: &str) -> Result<Vec<Self>, InvalidName> {
+        let is_bad =
+            |part: &str| part.is_empty() || part.starts_with('.') || part.ends_with(".lock");
+        if name.split('/').any(is_bad)
+            || name.ends_with('.')
+            || name.contains("..")
+            || name.contains("@{")
+        {
+            return Err(InvalidName("the name of a branch or tag", name.to_owned()));
+        }
+        if name.starts_with("refs/heads/") || name.starts_with("refs/tags/") {
+            return Ok(vec![name.to_owned().try_into()?]);
+        }
+        Ok(vec![Self::branch(name)?, Self::tag(name)?])
+    }
+
+    /// For a run at a commit that no ref names. It is empty, and so no part of a refspec.
+    pub fn none() -> Self {
+        Self(String::new())
+    }
+
     pub fn merge_of(pull_request: i32) -> Self {
         Self(format!("refs/pull/{pull_request}/merge"))
     }
@@ -157,10 +183,6 @@ impl RefName {
     /// Without `refs/heads/`, `refs/tags/` or `refs/pull/`.
     pub fn short(&self) -> &str {
         self.0.splitn(3, '/').last().unwrap_or_default()
-    }
-
-    pub fn is_tag(&self) -> bool {
-        self.0.starts_with("refs/tags/")
     }
 }
 

@@ -95,6 +95,12 @@ impl Triggers {
         self.listeners.iter().map(|it| it.event.as_str())
     }
 
+    /// The activity types of `event` that can match. Empty for all.
+    pub fn types(&self, event: &str) -> &[String] {
+        let listener = self.listeners.iter().find(|it| it.event == event);
+        listener.map_or(&[], |it| &it.types)
+    }
+
     pub fn schedules(&self) -> &[Schedule] {
         &self.schedules
     }

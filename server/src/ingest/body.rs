@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use serde_json::Value;
 
 use crate::http::{Problem, Result};
+use crate::store::deliveries::lane;
 
 /// Keeps a lane within what Postgres can index.
 const MAX_FIELD_CHARS: usize = 300;
@@ -25,7 +26,7 @@ pub fn payload<'a>(content_type: Option<&str>, raw: &'a [u8]) -> Result<Cow<'a, 
 pub struct Summary {
     pub action: Option<String>,
     pub repository_name: Option<String>,
-    /// The pull request or ref that the delivery is about.
+    /// The issue, pull request or ref that the delivery is about.
     pub subject: Option<String>,
     pub head_sha: Option<String>,
     /// The subject, made unique among repositories.
@@ -41,14 +42,16 @@ pub fn summarise(payload: &[u8]) -> Result<Summary> {
         Value::Number(number) => Some(number.to_string()),
         _ => None,
     };
-    let pull_request = field("/pull_request/number").map(|number| format!("#{number}"));
-    let subject = pull_request.or_else(|| field("/ref"));
+    let first = |pointers: &[&'static str]| pointers.iter().copied().find_map(field);
+    let number = first(&["/pull_request/number", "/issue/number"]);
+    let subject = (number.map(|number| format!("#{number}")))
+        .or_else(|| first(&["/ref", "/merge_group/head_ref", "/release/tag_name"]));
     Ok(Summary {
         action: field("/action"),
         repository_name: field("/repository/full_name"),
         lane: (field("/repository/id").zip(subject.as_ref()))
-            .map(|(id, subject)| format!("{id} {subject}")),
-        head_sha: field("/pull_request/head/sha").or_else(|| field("/after")),
+            .map(|(id, subject)| lane(id, subject)),
+        head_sha: first(&["/pull_request/head/sha", "/after", "/merge_group/head_sha"]),
         subject,
     })
 }

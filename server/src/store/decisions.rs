@@ -9,14 +9,14 @@ use crate::resource::Decision;
 pub async fn insert(
     db: impl PgExecutor<'_>,
     delivery: DeliveryId,
-    repository: RepositoryId,
-    head: &Sha,
+    (repository, head): (RepositoryId, &Sha),
+    event: &str,
     decision: &Decision,
 ) -> Result<()> {
     sqlx::query!(
         "insert into decisions
-             (delivery_id, repository_id, head_sha, workflow_path, kind, detail, run_id)
-         values ($1, $2, $3, $4, $5, $6, $7)",
+             (delivery_id, repository_id, head_sha, workflow_path, kind, detail, run_id, event)
+         values ($1, $2, $3, $4, $5, $6, $7, $8)",
         delivery.0,
         repository.0,
         head.as_str(),
@@ -24,6 +24,7 @@ pub async fn insert(
         decision.kind as _,
         decision.detail.as_deref().map(text),
         decision.run_id.map(|id| id.0),
+        event,
     )
     .execute(db)
     .await?;
@@ -35,7 +36,7 @@ pub async fn of_delivery(db: impl PgExecutor<'_>, delivery: DeliveryId) -> Resul
         Decision,
         "select workflow_path, kind, detail, run_id from decisions
          where delivery_id = $1
-         order by workflow_path",
+         order by workflow_path, event",
         delivery.0
     )
     .fetch_all(db)

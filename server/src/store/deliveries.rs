@@ -1,12 +1,20 @@
-//! Webhooks, from their arrival to their outcome.
+//! Webhooks, and the events that Crosscheck causes itself, from their arrival to their outcome.
 
+use std::fmt::Display;
 use std::time::Duration;
 
+use serde_json::Value;
 use sqlx::PgExecutor;
+use uuid::Uuid;
 
 use super::{Result, Window, text};
-use crate::ids::DeliveryId;
-use crate::resource::{Delivery, DeliveryOutcome};
+use crate::ids::{DeliveryId, RefName, RepositoryId, Sha};
+use crate::resource::{Delivery, DeliveryOutcome, Time};
+
+/// The deliveries of one lane are processed in order.
+pub fn lane(repository: impl Display, subject: impl Display) -> String {
+    format!("{repository} {subject}")
+}
 
 pub struct Arrival<'a> {
     pub guid: &'a str,
@@ -39,11 +47,57 @@ pub async fn insert(db: impl PgExecutor<'_>, arrival: &Arrival<'_>) -> Result<bo
     Ok(inserted.rows_affected() == 1)
 }
 
+/// How far an event is from one that no run caused.
+#[derive(Clone, Copy, Default)]
+pub struct Chain {
+    /// `workflow_run` events in a row.
+    pub follows: i32,
+    /// Dispatches by jobs.
+    pub dispatches: i32,
+}
+
+pub struct Internal<'a> {
+    pub event: &'a str,
+    pub subject: &'a str,
+    /// With the repository, as a webhook has it.
+    pub payload: &'a Value,
+    pub chain: Chain,
+}
+
+/// Stores an event of Crosscheck's own. It comes back as if leased, which only its transaction can
+/// make use of.
+pub async fn insert_internal(db: impl PgExecutor<'_>, event: &Internal<'_>) -> Result<Leased> {
+    let (payload, repository) = (event.payload, &event.payload["repository"]);
+    sqlx::query_as!(
+        Leased,
+        r#"insert into deliveries (guid, event, action, repository_name, subject, lane, payload,
+                                   internal, follows, dispatches)
+           values ($1, $2, $3, $4, $5, $6, $7, true, $8, $9)
+           returning id, guid, event, payload, internal, follows, tries, now() as "leased_at!",
+                     0::float8 as "age_seconds!""#,
+        format!("crosscheck-{}", Uuid::new_v4()),
+        event.event,
+        payload["action"].as_str(),
+        repository["full_name"].as_str(),
+        event.subject,
+        lane(&repository["id"], event.subject),
+        payload.to_string().into_bytes(),
+        event.chain.follows,
+        event.chain.dispatches,
+    )
+    .fetch_one(db)
+    .await
+}
+
 pub struct Leased {
     pub id: DeliveryId,
     pub guid: String,
     pub event: String,
     pub payload: Vec<u8>,
+    /// No webhook can set it.
+    pub internal: bool,
+    pub follows: i32,
+    pub leased_at: Time,
     /// This one included. A later lease raises it, which ends this one.
     pub tries: i32,
     pub age_seconds: f64,
@@ -64,7 +118,7 @@ pub async fn lease_next(db: impl PgExecutor<'_>, term: Duration) -> Result<Optio
                order by id
                limit 1
                for no key update skip locked)
-           returning id, guid, event, payload, tries,
+           returning id, guid, event, payload, internal, follows, tries, now() as "leased_at!",
                      extract(epoch from now() - received_at)::float8 as "age_seconds!""#,
         term.as_secs_f64()
     )
@@ -122,6 +176,84 @@ pub async fn reopen_if_failed(db: impl PgExecutor<'_>, guid: &str) -> Result<boo
     .execute(db)
     .await?;
     Ok(updated.rows_affected() == 1)
+}
+
+pub async fn has_push_waiting(
+    db: impl PgExecutor<'_>,
+    repository: RepositoryId,
+    git_ref: &RefName,
+) -> Result<bool> {
+    sqlx::query_scalar!(
+        r#"select exists (
+               select from deliveries where lane = $1 and event = 'push' and outcome is null
+           ) as "exists!""#,
+        lane(repository, git_ref.as_str()),
+    )
+    .fetch_one(db)
+    .await
+}
+
+pub async fn has_push_of(
+    db: impl PgExecutor<'_>,
+    repository: RepositoryId,
+    sha: &Sha,
+) -> Result<bool> {
+    sqlx::query_scalar!(
+        r#"select exists (
+               select from deliveries where head_sha = $2 and event = 'push' and starts_with(lane, $1)
+           ) as "exists!""#,
+        lane(repository, ""),
+        sha.as_str(),
+    )
+    .fetch_one(db)
+    .await
+}
+
+/// What is known of the dispatches by jobs before a delivery.
+pub struct Dispatches {
+    /// The shortest chain among the runs that were under way when it came, if there were any.
+    pub shortest_chain: Option<i32>,
+    pub in_the_last_hour: i64,
+}
+
+pub async fn dispatches_before(
+    db: impl PgExecutor<'_>,
+    delivery: DeliveryId,
+    repository: RepositoryId,
+) -> Result<Dispatches> {
+    sqlx::query_as!(
+        Dispatches,
+        r#"select (select min(dispatches)
+                   from (select * from runs where repository_id = $2 order by id desc limit 1000) runs
+                   join deliveries on deliveries.id = delivery_id
+                   where mode = 'own' and started_at is not null
+                     and (completed_at is null or completed_at > this.received_at - interval '30 s')
+                  ) as shortest_chain,
+                  (select count(*) from deliveries
+                   where repository_name = this.repository_name and dispatches > 0 and not internal
+                     and id < this.id and received_at > this.received_at - interval '1 hour'
+                  ) as "in_the_last_hour!"
+           from deliveries this where id = $1"#,
+        delivery.0,
+        repository.0,
+    )
+    .fetch_one(db)
+    .await
+}
+
+pub async fn set_dispatches(
+    db: impl PgExecutor<'_>,
+    id: DeliveryId,
+    dispatches: i32,
+) -> Result<()> {
+    sqlx::query!(
+        "update deliveries set dispatches = $2 where id = $1",
+        id.0,
+        dispatches
+    )
+    .execute(db)
+    .await?;
+    Ok(())
 }
 
 pub async fn list(

@@ -1,9 +1,14 @@
 //! Repositories, as their latest delivery described them.
 
-use sqlx::PgExecutor;
+pub mod heads;
+pub mod surveys;
 
-use super::Result;
+use serde_json::Value;
+use sqlx::PgExecutor;
+use sqlx::types::Json;
+
 use super::leases::Claim;
+use super::{Result, json, text};
 use crate::ids::{InstallationId, RepositoryId, RepositoryName};
 
 #[derive(Clone, Debug)]
@@ -15,27 +20,56 @@ pub struct Repository {
 }
 
 /// A delivery from a plain webhook names no installation, and leaves the known one in place.
-pub async fn remember(db: impl PgExecutor<'_> + Copy, seen: &Repository) -> Result<Repository> {
+/// `envelope` is what the payloads of Crosscheck's own events start from. Its counters change all
+/// the time, so it is written only along with a change that matters.
+pub async fn remember(
+    db: impl PgExecutor<'_> + Copy,
+    seen: &Repository,
+    default_branch: Option<&str>,
+    envelope: &impl serde::Serialize,
+) -> Result<Repository> {
     sqlx::query!(
-        "insert into repositories as r (id, full_name, private, installation_id)
-         select $1, $2, $3, $4
+        "insert into repositories as r (id, full_name, private, installation_id,
+                                        default_branch, envelope)
+         select $1, $2, $3, $4, $5, $6::text::json
          where not exists (
              select from repositories
              where id = $1 and full_name = $2 and private = $3
-               and ($4::bigint is null or installation_id = $4))
+               and ($4::bigint is null or installation_id = $4)
+               and ($5::text is null or default_branch = $5))
          on conflict (id) do update
-         set full_name = $2, private = $3, installation_id = coalesce($4, r.installation_id)",
+         set full_name = $2, private = $3, installation_id = coalesce($4, r.installation_id),
+             default_branch = coalesce($5, r.default_branch),
+             envelope = case when $5 is null then r.envelope else excluded.envelope end",
         seen.id.0,
         seen.full_name.as_str(),
         seen.private,
         seen.installation_id.map(|id| id.0),
+        default_branch,
+        json(envelope)?,
     )
     .execute(db)
     .await?;
+    get(db, seen.id).await
+}
+
+pub async fn envelope_by_name(db: impl PgExecutor<'_>, name: &str) -> Result<Option<Value>> {
+    // After a deletion a name can belong to two, and GitHub's ids rise.
+    let found = sqlx::query_scalar!(
+        r#"select envelope as "envelope!: Json<Value>" from repositories
+           where lower(full_name) = lower($1) and envelope is not null
+           order by id desc
+           limit 1"#,
+        text(name)
+    );
+    Ok(found.fetch_optional(db).await?.map(|it| it.0))
+}
+
+pub async fn get(db: impl PgExecutor<'_>, id: RepositoryId) -> Result<Repository> {
     sqlx::query_as!(
         Repository,
         "select id, full_name, private, installation_id from repositories where id = $1",
-        seen.id.0
+        id.0
     )
     .fetch_one(db)
     .await

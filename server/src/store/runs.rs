@@ -20,6 +20,8 @@ pub struct NewRun<'a> {
     pub tested_sha: &'a Sha,
     pub pull_request: Option<i32>,
     pub actor: &'a str,
+    pub late: bool,
+    pub has_checks: bool,
 }
 
 pub struct Created {
@@ -35,8 +37,9 @@ pub async fn insert(db: impl PgExecutor<'_>, run: &NewRun<'_>) -> Result<Created
              on conflict (repository_id, path) do update set last_run_number = w.last_run_number + 1
              returning last_run_number)
          insert into runs (repository_id, delivery_id, workflow_path, workflow_name, title, mode,
-                           event, git_ref, head_sha, tested_sha, pull_request, actor, number, status)
-         select $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, last_run_number, 'queued'
+                           event, git_ref, head_sha, tested_sha, pull_request, actor, late,
+                           has_checks, number, status)
+         select $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, last_run_number, 'queued'
          from counted
          returning id, number",
         run.repository.0,
@@ -51,6 +54,8 @@ pub async fn insert(db: impl PgExecutor<'_>, run: &NewRun<'_>) -> Result<Created
         run.tested_sha.as_str(),
         run.pull_request,
         text(run.actor),
+        run.late,
+        run.has_checks,
     )
     .fetch_one(db)
     .await
@@ -86,14 +91,15 @@ pub struct Locked {
     pub head_sha: Sha,
     pub workflow_name: String,
     pub mode: Mode,
+    pub has_checks: bool,
     pub progress: Progress,
 }
 
 /// `no key`, so that other stages can still insert rows that refer to the run.
 pub async fn lock(tx: &mut PgConnection, id: RunId) -> Result<Locked> {
     let row = sqlx::query!(
-        r#"select repository_id, head_sha, workflow_name, mode, attempt, status, conclusion,
-                  cancel_requested, cancel_forced, queued_at, started_at, completed_at
+        r#"select repository_id, head_sha, workflow_name, mode, has_checks, attempt, status,
+                  conclusion, cancel_requested, cancel_forced, queued_at, started_at, completed_at
            from runs where id = $1
            for no key update"#,
         id.0
@@ -105,6 +111,7 @@ pub async fn lock(tx: &mut PgConnection, id: RunId) -> Result<Locked> {
         head_sha: row.head_sha,
         workflow_name: row.workflow_name,
         mode: row.mode,
+        has_checks: row.has_checks,
         progress: Progress {
             attempt: row.attempt,
             status: row.status,
@@ -158,7 +165,8 @@ pub async fn list(db: impl PgExecutor<'_>, filter: Filter<'_>, window: Window) -
            and ($1::bigint is null or runs.id = $1)
            and ($2::text is null or lower(full_name) = lower($2))
            and ($3::text is null or head_sha between $3 and $3 || 'g'
-                or (tested_sha between $3 and $3 || 'g' and pull_request is not null))
+                or (tested_sha between $3 and $3 || 'g' and pull_request is not null
+                    and event <> 'pull_request_target'))
          order by runs.id desc
          limit $5",
         filter.id.map(|id| id.0),

@@ -14,8 +14,8 @@ pub async fn of(
     let head = &pinned.head.sha;
     let from = match (event, &pinned.base) {
         (Event::Push(push), _) => start_of(mirror, push).await?,
-        (Event::PullRequest(_), Some(base)) => mirror.merge_base(base, head).await?,
-        (Event::PullRequest(_), None) => None,
+        (_, Some(base)) => mirror.merge_base(base, head).await?,
+        (_, None) => None,
     };
     match from {
         Some(from) => mirror.changed_paths(&from, head).await.map(Some),

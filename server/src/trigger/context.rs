@@ -1,77 +1,121 @@
-//! The part of the `github` context that is known when a run is created.
+//! How a new run is described: to itself, to people, and to the workflows that follow it.
 
 use crosscheck_expr::Object;
+use crosscheck_policy::Mode;
+use crosscheck_workflow::on::Occasion;
+use serde_json::{Value, json};
 
+use super::cause::Cause;
 use super::decide::Judged;
-use super::payload::{Account, Side};
 use super::pin::Pinned;
-use super::process::Cause;
 use crate::app::Config;
 use crate::store::runs::Created;
 
-pub fn github(
-    config: &Config,
-    cause: &Cause,
-    pinned: &Pinned,
-    workflow: &Judged,
-    run: &Created,
-) -> Object {
-    let Cause {
-        envelope,
-        event,
-        repository,
-        ..
-    } = cause;
-    let git_ref = pinned.git_ref.as_str();
-    let ref_type = if pinned.git_ref.is_tag() {
-        "tag"
-    } else {
-        "branch"
-    };
-    let pull = event.pull_request();
-    let branch = |side: Option<&Side>| side.map_or("", |it| it.branch.0.short()).to_owned();
-    let id = |account: &Option<Account>| {
-        let id = account.as_ref().and_then(|account| account.id);
-        id.map(|id| id.to_string()).unwrap_or_default()
-    };
-    let api_url = &config.github_api_url;
-    let workflow_ref = format!("{}/{}@{git_ref}", repository.full_name, workflow.path);
-
-    let mut context = Object::from_iter([
-        ("event_name", event.name().to_owned()),
-        ("sha", pinned.source.to_string()),
-        ("ref", git_ref.to_owned()),
-        ("ref_name", pinned.git_ref.short().to_owned()),
-        ("ref_type", ref_type.to_owned()),
-        ("base_ref", branch(pull.map(|pull| &pull.base))),
-        ("head_ref", branch(pull.map(|pull| &pull.head))),
-        ("repository", repository.full_name.to_string()),
-        ("repository_id", repository.id.to_string()),
-        ("repository_owner", repository.full_name.owner().to_owned()),
-        ("repository_owner_id", id(&envelope.repository.owner)),
-        ("actor", actor(cause).to_owned()),
-        ("actor_id", id(&envelope.sender)),
-        ("triggering_actor", actor(cause).to_owned()),
-        ("run_id", run.id.to_string()),
-        ("run_number", run.number.to_string()),
-        ("workflow", workflow.name.clone()),
-        ("workflow_ref", workflow_ref),
-        ("workflow_sha", pinned.source.to_string()),
-        ("server_url", config.github_url.clone()),
-        ("api_url", api_url.clone()),
-        (
-            "graphql_url",
-            format!("{}/graphql", api_url.trim_end_matches("/v3")),
-        ),
-    ]);
-    // Only an API call for each run could tell.
-    context.insert("ref_protected", false);
-    context
+pub struct RunSubject<'a> {
+    pub cause: &'a Cause,
+    pub event: &'a str,
+    pub pinned: &'a Pinned,
+    pub workflow: &'a Judged,
 }
 
-pub fn actor(cause: &Cause) -> &str {
-    let sender = cause.envelope.sender.as_ref();
-    sender
-        .and_then(|it| it.login.as_deref())
-        .unwrap_or_default()
+impl<'a> RunSubject<'a> {
+    pub fn github(&self, config: &Config, run: &Created, mode: Mode) -> Object {
+        let occasion = Occasion {
+            event_name: self.event,
+            sha: self.pinned.source.as_str(),
+            git_ref: self.pinned.git_ref.as_str(),
+            repository: self.cause.repository.full_name.as_str(),
+            actor: self.cause.actor(),
+            run_id: run.id.0,
+            run_number: run.number.into(),
+            workflow_name: &self.workflow.name,
+            workflow_path: &self.workflow.path,
+            server_url: &config.github_url,
+            api_url: &config.github_api_url,
+            has_secrets: mode == Mode::Own,
+        };
+        occasion.context(&self.cause.payload)
+    }
+
+    /// For a run without a `run-name`.
+    pub fn title(&self) -> &'a str {
+        let cause = self.cause;
+        let title = match self.event {
+            "push" | "deployment" | "deployment_status" => self.pinned.head.message.lines().next(),
+            "release" => (cause.text(&["release", "name"]).filter(|it| !it.is_empty()))
+                .or_else(|| cause.text(&["release", "tag_name"])),
+            "repository_dispatch" => cause.action(),
+            _ => (["pull_request", "issue", "discussion"].into_iter())
+                .find_map(|subject| cause.text(&[subject, "title"])),
+        };
+        title
+            .filter(|it| !it.is_empty())
+            .unwrap_or(&self.workflow.name)
+    }
+
+    /// The fixed part of the run's `workflow_run` events.
+    pub fn for_followers(&self, config: &Config, run: &Created, title: &str) -> Value {
+        let (cause, head) = (self.cause, &self.pinned.head);
+        let pull = cause.event.pull_request();
+        let side = |side: &str| {
+            let field = |key| cause.get(&["pull_request", side, key]);
+            let repository = brief(cause, &["pull_request", side, "repo"]);
+            json!({ "ref": field("ref"), "sha": field("sha"), "repo": repository })
+        };
+        // As on GitHub, a fork's pull request is not listed.
+        let listed = pull.filter(|pull| !pull.is_from_fork_of(cause.repository.id));
+        let pulls = listed.map(|pull| {
+            let id = cause.get(&["pull_request", "id"]);
+            json!({ "id": id, "number": pull.number, "head": side("head"), "base": side("base") })
+        });
+        let (head_branch, head_repository): (_, &[_]) = match pull {
+            Some(pull) => (&pull.head.branch.0, &["pull_request", "head", "repo"]),
+            None => (&self.pinned.git_ref, &["repository"]),
+        };
+        let (name, path, sender) = (
+            &self.workflow.name,
+            &self.workflow.path,
+            cause.get(&["sender"]),
+        );
+        json!({
+            "sender": sender,
+            "workflow": { "name": name, "path": path, "state": "active" },
+            "workflow_run": {
+                "id": run.id,
+                "run_number": run.number,
+                "name": name,
+                "path": path,
+                "display_title": title,
+                "html_url": format!("{}/runs/{}", config.public_url, run.id),
+                "event": self.event,
+                "actor": sender,
+                "triggering_actor": sender,
+                "head_branch": head_branch.short(),
+                "head_sha": head.sha,
+                "head_commit": { "id": head.sha, "message": head.message },
+                "head_repository": brief(cause, head_repository),
+                "pull_requests": Vec::from_iter(pulls),
+            },
+        })
+    }
+}
+
+/// What workflows read of the repository at `path`, which is a small part of it.
+fn brief(cause: &Cause, path: &[&str]) -> Value {
+    let field = |keys: &[&str]| cause.get(&[path, keys].concat());
+    let keys = [
+        "id",
+        "name",
+        "full_name",
+        "fork",
+        "private",
+        "html_url",
+        "url",
+    ];
+    let mut brief: Value = keys
+        .into_iter()
+        .map(|key| (key, json!(field(&[key]))))
+        .collect();
+    brief["owner"] = json!({ "login": field(&["owner", "login"]), "id": field(&["owner", "id"]) });
+    brief
 }

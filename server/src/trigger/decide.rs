@@ -1,21 +1,22 @@
 //! The rules that say, for each workflow, whether an event starts it.
 
-use std::collections::BTreeMap;
-
-use crosscheck_policy::{CONFIG_PATH, Config, Mode, is_always_own};
+use crosscheck_expr::{Object, Value};
+use crosscheck_policy::Mode;
+use crosscheck_workflow::on::{InputError, Inputs};
 use crosscheck_workflow::{
-    Changes, Diagnostic, Event, Invalid, MAX_FILE_BYTES, Mismatch, Position, Resolved, Workflow,
-    skip_marker,
+    Changes, Diagnostic, Event, Invalid, Mismatch, Workflow, is_workflow_path, skip_marker,
 };
 
+use super::candidates::{Candidate, Candidates};
+use super::cause::Cause;
 use super::pin::{Obstacle, Pinned};
-use super::snapshot::{Content, Snapshot, TooLarge};
-use crate::store::plans::Sources;
+use crate::remote::Resolution;
 
+/// What one event meant for the workflows of one commit.
 pub struct Judgement {
+    pub event: String,
+    pub pinned: Pinned,
     pub workflows: Vec<Judged>,
-    /// Keys of the config that have no effect.
-    pub inactive_keys: Vec<&'static str>,
 }
 
 pub struct Judged {
@@ -25,133 +26,148 @@ pub struct Judged {
 }
 
 pub enum Verdict {
-    Start(Mode, Box<Resolved>, Sources),
+    Start(Mode, Box<(Resolution, Inputs)>),
     Invalid(Mode, Invalid),
     Blocked(Mode, Obstacle),
     /// It would start, but its mode is unknown. Any guess could publish twice, or hide a failure.
     InvalidConfig(Diagnostic),
-    NotTriggered(Mismatch),
+    NotTriggered(Unmoved),
     SkipMarker(&'static str),
     Observed,
 }
 
-/// The workflows of a commit, parsed.
-pub struct Candidates {
-    files: BTreeMap<String, Content>,
-    workflows: Vec<Candidate>,
-    inactive_keys: Vec<&'static str>,
+impl Verdict {
+    pub fn is_unlisted(&self) -> bool {
+        matches!(self, Self::NotTriggered(Unmoved::Mismatch(Mismatch::Event)))
+    }
 }
 
-struct Candidate {
-    path: String,
-    mode: Result<Mode, Diagnostic>,
-    workflow: Result<Workflow, Invalid>,
+/// Why an event does not start a workflow.
+#[derive(Debug, thiserror::Error)]
+pub enum Unmoved {
+    #[error(transparent)]
+    Mismatch(#[from] Mismatch),
+    #[error(transparent)]
+    Inputs(#[from] InputError),
+    #[error("in shadow mode only pushes and pull requests run; GitHub Actions runs the rest")]
+    Shadowed,
+    #[error("the workflow no longer has this schedule")]
+    ScheduleGone,
+    #[error("a workflow cannot follow itself")]
+    FollowsItself,
+    #[error(
+        "this is GitHub's run of a workflow that Crosscheck owns, and only Crosscheck's counts"
+    )]
+    FollowsACopy,
 }
 
-pub fn candidates(snapshot: Snapshot, default_mode: Mode) -> Candidates {
-    let config = match (&snapshot.config, &snapshot.misnamed_config) {
-        (Some(content), _) => bytes(CONFIG_PATH, content).and_then(Config::parse),
-        (None, Some(path)) => {
-            let message = format!("rename this file to `{CONFIG_PATH}`");
-            Err(Diagnostic::new(path, Position::START, message))
+/// A workflow that starts, if what it calls can be read.
+pub struct Due<'a> {
+    pub mode: Mode,
+    pub workflow: &'a Workflow,
+    pub inputs: Inputs,
+}
+
+pub struct Case<'a> {
+    pub cause: &'a Cause,
+    pub event: Event<'a>,
+    pub changes: Changes<'a>,
+    pub pinned: &'a Pinned,
+    pub candidates: &'a Candidates,
+}
+
+impl<'a> Case<'a> {
+    /// Those that get a decision.
+    pub fn concerned(&self) -> impl Iterator<Item = &'a Candidate> + use<'a> {
+        let (name, addressee) = (self.event.name, self.cause.addressee());
+        (self.candidates.workflows.iter()).filter(move |it| match addressee {
+            Some(path) => it.path == path,
+            None => matches!(name, "push" | "pull_request") || it.lists(name),
+        })
+    }
+
+    pub fn verdict(&self, candidate: &'a Candidate) -> Result<Due<'a>, Verdict> {
+        let mode = self.candidates.mode(&candidate.path);
+        if mode == Ok(Mode::Observe) {
+            return Err(Verdict::Observed);
         }
-        (None, None) => Ok(Config::default()),
-    };
-    let candidate = |(path, content): (&String, &Content)| Candidate {
-        path: path.clone(),
-        mode: match &config {
-            Ok(config) => Ok(config.mode(path, default_mode)),
-            Err(_) if is_always_own(path) => Ok(Mode::Own),
-            Err(error) => Err(error.clone()),
-        },
-        workflow: (bytes(path, content).map_err(Invalid::from))
-            .and_then(|bytes| Workflow::parse(path, bytes)),
-    };
-    Candidates {
-        workflows: snapshot.workflows.iter().map(candidate).collect(),
-        inactive_keys: config.map_or(Vec::new(), |config| config.inactive_keys().to_vec()),
-        files: snapshot.workflows,
-    }
-}
-
-fn bytes<'a>(path: &str, content: &'a Content) -> Result<&'a [u8], Diagnostic> {
-    content.as_deref().map_err(|TooLarge(size)| {
-        let message = format!("the file has {size} bytes, and the limit is {MAX_FILE_BYTES}");
-        Diagnostic::new(path, Position::new(1, 1), message)
-    })
-}
-
-impl Candidates {
-    pub fn need_changes(&self, event: &Event<'_>) -> bool {
-        let mut valid = self.workflows.iter().flat_map(|it| &it.workflow);
-        valid.any(|workflow| workflow.on.needs_changes(event))
+        let triggered = self.triggered(candidate).map_err(Verdict::NotTriggered)?;
+        if mode == Ok(Mode::Shadow) && !matches!(self.event.name, "push" | "pull_request") {
+            return Err(Verdict::NotTriggered(Unmoved::Shadowed));
+        }
+        if self.event.heeds_skip_markers()
+            && let Some(marker) = skip_marker(&self.pinned.head.message)
+        {
+            return Err(Verdict::SkipMarker(marker));
+        }
+        let mode = mode.map_err(|error| Verdict::InvalidConfig(error.clone()))?;
+        if let Some(obstacle) = self.pinned.obstacle {
+            return Err(Verdict::Blocked(mode, obstacle));
+        }
+        let workflow = triggered.map_err(|invalid| Verdict::Invalid(mode, invalid))?;
+        Ok(Due {
+            mode,
+            workflow,
+            inputs: (self.inputs(workflow)).map_err(|error| Verdict::NotTriggered(error.into()))?,
+        })
     }
 
-    pub fn judge(
-        self,
-        event: &Event<'_>,
-        changed: Option<&[String]>,
-        pinned: &Pinned,
-    ) -> Judgement {
-        let judge = |candidate: Candidate| Judged {
-            name: match &candidate.workflow {
-                Ok(workflow) => workflow.display_name().to_owned(),
-                Err(_) => candidate.path.clone(),
-            },
-            path: candidate.path.clone(),
-            verdict: verdict(candidate, &self.files, event, changed, pinned),
+    /// The inner error is for a workflow that would start, were it valid.
+    fn triggered(
+        &self,
+        candidate: &'a Candidate,
+    ) -> Result<Result<&'a Workflow, Invalid>, Unmoved> {
+        let workflow = match &candidate.workflow {
+            Ok(workflow) => workflow,
+            // Its filters are unknown, so it is reported for new code, but not for each label.
+            Err(invalid) if brings_code(&self.event) => return Ok(Err(invalid.clone())),
+            Err(_) => return Err(Mismatch::Event.into()),
         };
-        Judgement {
-            workflows: self.workflows.into_iter().map(judge).collect(),
-            inactive_keys: self.inactive_keys,
+        match workflow.on.matches(&self.event, self.changes) {
+            Err(Mismatch::Flawed(flaw)) => return Ok(Err(flaw.into())),
+            matched => matched?,
         }
+        match self.event.name {
+            "schedule" => self.check_schedule(workflow)?,
+            "workflow_run" => self.check_followed(workflow)?,
+            _ => {}
+        }
+        Ok(Ok(workflow))
     }
-}
 
-fn verdict(
-    candidate: Candidate,
-    files: &BTreeMap<String, Content>,
-    event: &Event<'_>,
-    changed: Option<&[String]>,
-    pinned: &Pinned,
-) -> Verdict {
-    if candidate.mode == Ok(Mode::Observe) {
-        return Verdict::Observed;
+    fn check_schedule(&self, workflow: &Workflow) -> Result<(), Unmoved> {
+        let mut crons = workflow.on.schedules().iter().map(|it| it.cron());
+        let is_kept = crons.any(|cron| Some(cron) == self.cause.text(&["schedule"]));
+        is_kept.then_some(()).ok_or(Unmoved::ScheduleGone)
     }
-    let changes = changed.map_or(Changes::Unknown, Changes::Paths);
-    let triggered = match &candidate.workflow {
-        Ok(workflow) => workflow.on.matches(event, changes),
-        // Its filters are unknown, so it is reported for new code, but not for each label.
-        Err(_) if brings_code(event) => Ok(()),
-        Err(_) => Err(Mismatch::Event),
-    };
-    if let Err(mismatch) = triggered {
-        return Verdict::NotTriggered(mismatch);
-    }
-    if let Some(marker) = skip_marker(&pinned.head.message) {
-        return Verdict::SkipMarker(marker);
-    }
-    let mode = match candidate.mode {
-        Ok(mode) => mode,
-        Err(error) => return Verdict::InvalidConfig(error),
-    };
-    if let Some(obstacle) = pinned.obstacle {
-        return Verdict::Blocked(mode, obstacle);
-    }
-    let read = |path: &str| files.get(path)?.as_deref().ok();
-    match (candidate.workflow).and_then(|workflow| Resolved::new(workflow, read)) {
-        Ok(resolved) => {
-            let text =
-                |path: &str| Some((path.into(), String::from_utf8_lossy(read(path)?).into()));
-            let sources = resolved.paths().filter_map(text).collect();
-            Verdict::Start(mode, Box::new(resolved), sources)
+
+    fn check_followed(&self, follower: &Workflow) -> Result<(), Unmoved> {
+        let path = self.cause.text(&["workflow", "path"]).unwrap_or_default();
+        // GitHub also tells of runs that have no file, such as Dependabot's.
+        let is_ours = is_workflow_path(path) && self.candidates.mode(path) == Ok(Mode::Own);
+        if path == follower.path {
+            Err(Unmoved::FollowsItself)
+        } else if !self.cause.is_internal && is_ours {
+            Err(Unmoved::FollowsACopy)
+        } else {
+            Ok(())
         }
-        Err(invalid) => Verdict::Invalid(mode, invalid),
+    }
+
+    fn inputs(&self, workflow: &Workflow) -> Result<Inputs, InputError> {
+        match workflow.on.dispatch() {
+            Some(dispatch) if self.event.name == "workflow_dispatch" => {
+                let given = self.cause.get(&["inputs"]).and_then(Value::as_object);
+                dispatch.resolve(given.unwrap_or(&Object::new()))
+            }
+            _ => Ok(Inputs::default()),
+        }
     }
 }
 
 fn brings_code(event: &Event<'_>) -> bool {
-    event
-        .action
-        .is_none_or(|action| matches!(action, "opened" | "synchronize" | "reopened"))
+    match event.name {
+        "pull_request" => matches!(event.action, Some("opened" | "synchronize" | "reopened")),
+        _ => true,
+    }
 }

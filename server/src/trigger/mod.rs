@@ -1,19 +1,33 @@
 //! Trigger: from a stored delivery to a run for each workflow, or the reason that there is none.
 //!
-//! A worker leases a delivery, and holds no transaction while git runs: [`payload`] reads the
-//! event, [`pin`] finds the commit to test, [`snapshot`] reads the files there, and [`decide`]
-//! judges each workflow. Then [`record`] stores it all and finishes the delivery in one
-//! transaction, so a crash at any point only repeats work.
+//! A worker leases a delivery, and holds no transaction while git runs: [`cause`] reads the
+//! event, [`silence`] drops what can start nothing, [`pin`] finds the commit to test, [`snapshot`]
+//! reads the files there, and [`decide`] judges each workflow. Then [`record`] stores it all and
+//! finishes the delivery in one transaction, so a crash at any point only repeats work.
+//!
+//! The events that Crosscheck causes itself are deliveries too: see [`schedule`], [`by_hand`] and
+//! `store::follow_ons`.
 
+pub mod by_hand;
+mod candidates;
+mod cause;
 mod changes;
 mod context;
 mod decide;
+mod judge;
+mod late;
 mod payload;
 mod pin;
+mod place;
 mod process;
+mod reader;
 mod record;
+mod recorder;
 mod retry;
+mod schedule;
+mod silence;
 mod snapshot;
+mod survey;
 
 use std::convert::Infallible;
 use std::sync::Arc;
@@ -35,7 +49,10 @@ const LEASE: Duration = Duration::from_secs(3);
 pub async fn run(app: Arc<App>) -> Infallible {
     let workers = Arc::new(Semaphore::new(WORKERS));
     let dispatch = || dispatch(&app, &workers);
-    app.wakeups.work(Topic::Deliveries, dispatch).await
+    tokio::select! {
+        never = app.wakeups.work(Topic::Deliveries, dispatch) => never,
+        never = schedule::run(&app) => never,
+    }
 }
 
 async fn dispatch(app: &Arc<App>, workers: &Arc<Semaphore>) -> anyhow::Result<()> {

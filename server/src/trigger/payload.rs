@@ -1,6 +1,7 @@
 //! The fields of GitHub's payloads that decide what runs.
 
 use serde::Deserialize;
+use serde::de::Error;
 
 use crate::ids::{InstallationId, InvalidName, RefName, RepositoryId, RepositoryName, Sha};
 
@@ -19,7 +20,8 @@ pub struct Repository {
     #[serde(default)]
     pub private: bool,
     pub default_branch: Option<Branch>,
-    pub owner: Option<Account>,
+    #[serde(default)]
+    pub archived: bool,
 }
 
 #[derive(Deserialize)]
@@ -29,7 +31,6 @@ pub struct Installation {
 
 #[derive(Deserialize)]
 pub struct Account {
-    pub id: Option<i64>,
     pub login: Option<String>,
 }
 
@@ -46,9 +47,34 @@ impl TryFrom<String> for Branch {
     }
 }
 
+/// What an event is about, which decides the commit that its workflows come from.
 pub enum Event {
     Push(Push),
+    /// Also a review, or a comment in one.
     PullRequest(PullRequestEvent),
+    At(Place),
+    DefaultBranch,
+}
+
+pub enum Place {
+    /// The tip of the first of these that exists.
+    Tip(Vec<RefName>),
+    MergeGroup(MergeGroup),
+    Deployment(Deployment),
+}
+
+#[derive(Deserialize)]
+pub struct MergeGroup {
+    pub head_ref: RefName,
+    pub head_sha: Sha,
+}
+
+#[derive(Deserialize)]
+pub struct Deployment {
+    /// A branch, a tag or a commit.
+    #[serde(rename = "ref")]
+    pub named: String,
+    pub sha: Sha,
 }
 
 #[derive(Deserialize)]
@@ -58,6 +84,8 @@ pub struct Push {
     pub before: Option<Sha>,
     /// For an annotated tag, the tag object.
     pub after: Sha,
+    #[serde(default)]
+    pub forced: bool,
     /// Oldest first.
     #[serde(default)]
     pub commits: Vec<PushedCommit>,
@@ -71,13 +99,13 @@ pub struct PushedCommit {
 #[derive(Deserialize)]
 pub struct PullRequestEvent {
     pub pull_request: PullRequest,
+    /// The head before a `synchronize`.
+    pub before: Option<Sha>,
 }
 
 #[derive(Deserialize)]
 pub struct PullRequest {
     pub number: i32,
-    #[serde(default)]
-    pub title: String,
     pub state: Option<PullRequestState>,
     pub merged: Option<bool>,
     pub mergeable: Option<bool>,
@@ -110,34 +138,47 @@ pub struct SideRepository {
 }
 
 impl Event {
-    /// `None` for an event that starts no workflows.
-    pub fn parse(name: &str, payload: &[u8]) -> Option<serde_json::Result<Self>> {
-        match name {
-            "push" => Some(serde_json::from_slice(payload).map(Self::Push)),
-            "pull_request" => Some(serde_json::from_slice(payload).map(Self::PullRequest)),
-            _ => None,
-        }
+    pub fn parse(name: &str, payload: &[u8]) -> serde_json::Result<Self> {
+        let json = || serde_json::from_slice::<serde_json::Value>(payload);
+        let tip = |pointer: &str, refs: fn(&str) -> Result<Vec<RefName>, InvalidName>| {
+            let json = json()?;
+            let name = json.pointer(pointer).and_then(|it| it.as_str());
+            let name = name.ok_or_else(|| Error::custom(format!("it has no `{pointer}`")))?;
+            refs(name).map(Place::Tip).map_err(Error::custom)
+        };
+        let tag = |name: &str| Ok(vec![RefName::tag(name)?]);
+        let place = match name {
+            "push" => return serde_json::from_slice(payload).map(Self::Push),
+            "pull_request" | "pull_request_review" | "pull_request_review_comment" => {
+                return serde_json::from_slice(payload).map(Self::PullRequest);
+            }
+            "create" if json()?["ref_type"] == "tag" => tip("/ref", tag),
+            "create" => tip("/ref", |name| Ok(vec![RefName::branch(name)?])),
+            "release" => tip("/release/tag_name", tag),
+            "workflow_dispatch" => tip("/ref", RefName::meant_by),
+            "merge_group" => MergeGroup::deserialize(&json()?[name]).map(Place::MergeGroup),
+            "deployment" | "deployment_status" => {
+                Deployment::deserialize(&json()?["deployment"]).map(Place::Deployment)
+            }
+            _ => return Ok(Self::DefaultBranch),
+        };
+        place.map(Self::At)
     }
 
-    pub fn name(&self) -> &'static str {
+    /// The commit for checks, where the payload alone tells.
+    pub fn head(&self) -> Option<&Sha> {
         match self {
-            Self::Push(_) => "push",
-            Self::PullRequest(_) => "pull_request",
-        }
-    }
-
-    /// The commit for checks, as far as the payload alone can tell.
-    pub fn head(&self) -> &Sha {
-        match self {
-            Self::Push(push) => &push.after,
-            Self::PullRequest(event) => &event.pull_request.head.sha,
+            Self::Push(push) => Some(&push.after),
+            Self::PullRequest(event) => Some(&event.pull_request.head.sha),
+            Self::At(Place::MergeGroup(group)) => Some(&group.head_sha),
+            Self::At(_) | Self::DefaultBranch => None,
         }
     }
 
     pub fn pull_request(&self) -> Option<&PullRequest> {
         match self {
-            Self::Push(_) => None,
             Self::PullRequest(event) => Some(&event.pull_request),
+            _ => None,
         }
     }
 }

@@ -5,11 +5,12 @@
 
 use sha2::{Digest, Sha256};
 
+use super::cause::Cause;
 use super::payload::{Event, PullRequest, PullRequestState, Push};
-use super::process::Cause;
+use super::place;
 use super::retry::Setback;
 use crate::app::App;
-use crate::git::{Commit, Mirror};
+use crate::git::{self, Commit, Mirror};
 use crate::ids::{RefName, Sha};
 
 pub struct Pinned {
@@ -20,8 +21,6 @@ pub struct Pinned {
     pub source: Sha,
     /// The commit that a pull request is compared with.
     pub base: Option<Sha>,
-    /// The tip of the default branch, which has the config. A new repository may have none.
-    pub default_tip: Option<Sha>,
     pub obstacle: Option<Obstacle>,
 }
 
@@ -33,44 +32,91 @@ pub enum Obstacle {
     NoMergeCommit,
 }
 
-pub enum Pinning {
-    Pinned(Box<Pinned>),
-    /// Why there is nothing to test.
-    Moot(&'static str),
+/// The error says why there is nothing to test.
+pub type Pinning = Result<Pinned, String>;
+
+/// A mirror that has been brought up to date for an event.
+pub struct Fetched {
+    /// It has the config. A new repository may have none.
+    pub default_tip: Option<Commit>,
+    pub pinning: Pinning,
 }
 
 const DEFAULT_TIP: &str = "refs/crosscheck/default";
+
+impl Pinned {
+    pub fn at(git_ref: RefName, head: Commit) -> Self {
+        Self {
+            git_ref,
+            source: head.sha.clone(),
+            head,
+            base: None,
+            obstacle: None,
+        }
+    }
+}
 
 pub async fn event(
     app: &App,
     mirror: &Mirror,
     cause: &Cause,
     is_last_try: bool,
-) -> Result<Pinning, Setback> {
-    match &cause.event {
-        Event::Push(push) => pin_push(mirror, cause, push).await,
+) -> Result<Fetched, Setback> {
+    let refspecs = match &cause.event {
+        Event::Push(push) => vec![format!(
+            "+{}:{}",
+            push.after,
+            kept_as("pushed", &push.git_ref)
+        )],
+        Event::PullRequest(event) => refspecs_of(&event.pull_request),
+        Event::At(_) | Event::DefaultBranch => Vec::new(),
+    };
+    let default_tip = fetch(mirror, cause, refspecs).await?;
+    let pinning = match &cause.event {
+        Event::Push(push) => pin_push(mirror, push).await?,
         Event::PullRequest(event) => {
-            pin_pull_request(app, mirror, cause, &event.pull_request, is_last_try).await
+            pin_pull_request(app, mirror, cause, &event.pull_request, is_last_try).await?
         }
-    }
+        Event::At(place) => place::pin(app, mirror, cause, place, default_tip.as_ref()).await?,
+        Event::DefaultBranch => (cause.default_branch().cloned().zip(default_tip.clone()))
+            .map(|(branch, tip)| Pinned::at(branch, tip))
+            .ok_or_else(|| "The repository has no default branch.".to_owned()),
+    };
+    Ok(Fetched {
+        default_tip,
+        pinning,
+    })
 }
 
-async fn pin_push(mirror: &Mirror, cause: &Cause, push: &Push) -> Result<Pinning, Setback> {
-    let refspec = format!("+{}:{}", push.after, kept_as(&push.git_ref));
-    let has_default = fetch(mirror, cause, vec![refspec]).await?;
-    let head = mirror.commit(push.after.as_str());
-    let (head, default_tip) = tokio::try_join!(head, default_tip(mirror, has_default))?;
-    let Some(head) = head else {
-        return Ok(Pinning::Moot("The tag does not point to a commit."));
+async fn pin_push(mirror: &Mirror, push: &Push) -> Result<Pinning, Setback> {
+    let head = mirror.commit(push.after.as_str()).await?;
+    let pinned = head.map(|head| Pinned::at(push.git_ref.clone(), head));
+    Ok(pinned.ok_or_else(|| "The tag does not point to a commit.".to_owned()))
+}
+
+fn refspecs_of(pull: &PullRequest) -> Vec<String> {
+    // A pattern, because the merge ref may be missing.
+    let mut refspecs = vec![format!("+refs/pull/{0}/*:refs/pull/{0}/*", pull.number)];
+    refspecs.extend([&pull.head.sha, &pull.base.sha].map(Sha::to_string));
+    refspecs.extend(pull.merged_as().as_ref().map(Sha::to_string));
+    refspecs
+}
+
+/// For `pull_request_target`: the default branch's files and commit, whoever wrote the pull request.
+pub async fn target(
+    mirror: &Mirror,
+    cause: &Cause,
+    default_tip: &Sha,
+) -> Result<Option<Pinned>, Setback> {
+    let (Some(pull), Some(branch)) = (cause.event.pull_request(), cause.default_branch()) else {
+        return Ok(None);
     };
-    Ok(Pinning::Pinned(Box::new(Pinned {
-        git_ref: push.git_ref.clone(),
-        source: head.sha.clone(),
-        head,
-        base: None,
-        default_tip,
-        obstacle: None,
-    })))
+    let head = mirror.commit(pull.head.sha.as_str()).await?;
+    Ok(head.map(|head| Pinned {
+        source: default_tip.clone(),
+        base: Some(pull.base.sha.clone()),
+        ..Pinned::at(branch.clone(), head)
+    }))
 }
 
 async fn pin_pull_request(
@@ -81,23 +127,15 @@ async fn pin_pull_request(
     is_last_try: bool,
 ) -> Result<Pinning, Setback> {
     let merge_ref = RefName::merge_of(pull.number);
-    let merged_as = pull.merged_as();
-    // A pattern, because the merge ref may be missing.
-    let mut refspecs = vec![format!("+refs/pull/{0}/*:refs/pull/{0}/*", pull.number)];
-    refspecs.extend([&pull.head.sha, &pull.base.sha].map(Sha::to_string));
-    refspecs.extend(merged_as.as_ref().map(Sha::to_string));
-    let has_default = fetch(mirror, cause, refspecs).await?;
-    let (head, merge, default_tip) = tokio::try_join!(
+    let (head, merge) = tokio::try_join!(
         mirror.commit(pull.head.sha.as_str()),
         mirror.commit(merge_ref.as_str()),
-        default_tip(mirror, has_default),
     )?;
     let mut pinned = Pinned {
         git_ref: merge_ref,
         head: head.ok_or_else(|| Setback::Outage("the head commit did not arrive".into()))?,
         source: pull.head.sha.clone(),
         base: Some(pull.base.sha.clone()),
-        default_tip,
         obstacle: None,
     };
 
@@ -106,7 +144,7 @@ async fn pin_pull_request(
         // The base's files: a fork must not choose the names of the checks that say so.
         pinned.source = pull.base.sha.clone();
         pinned.obstacle = Some(Obstacle::Fork);
-    } else if let Some(merged_as) = merged_as {
+    } else if let Some(merged_as) = pull.merged_as() {
         pinned.source = merged_as;
         pinned.git_ref = pull.base.branch.0.clone();
     } else if let Some(merge) = merge {
@@ -116,13 +154,13 @@ async fn pin_pull_request(
         // Closing removes the merge ref, and a workflow that tidies up must still run: at the head.
     } else {
         pinned.obstacle = Some(match why_no_merge(app, mirror, cause, pull).await? {
-            NoMerge::Superseded => return Ok(Pinning::Moot("The pull request has a newer head.")),
+            NoMerge::Superseded => return Ok(Err("The pull request has a newer head.".to_owned())),
             NoMerge::Conflict => Obstacle::Conflict,
             NoMerge::Unknown if is_last_try => Obstacle::NoMergeCommit,
             NoMerge::Unknown => return Err(Setback::NoMergeCommitYet),
         });
     }
-    Ok(Pinning::Pinned(Box::new(pinned)))
+    Ok(Ok(pinned))
 }
 
 enum NoMerge {
@@ -167,31 +205,43 @@ async fn why_no_merge(
     })
 }
 
-/// Fetches the default branch along with `refspecs`, and says whether there is one.
-async fn fetch(mirror: &Mirror, cause: &Cause, mut refspecs: Vec<String>) -> Result<bool, Setback> {
-    let default_branch = cause.envelope.repository.default_branch.as_ref();
-    let default_branch = default_branch.map_or("HEAD", |branch| branch.0.as_str());
+/// Fetches the default branch along with `refspecs`, and returns its tip.
+pub async fn fetch(
+    mirror: &Mirror,
+    cause: &Cause,
+    mut refspecs: Vec<String>,
+) -> Result<Option<Commit>, git::Error> {
+    let default_branch = cause.default_branch().map_or("HEAD", RefName::as_str);
     refspecs.push(format!("+{default_branch}:{DEFAULT_TIP}"));
     match mirror.fetch(&refspecs).await {
+        Ok(()) => mirror.commit(DEFAULT_TIP).await,
         Err(error) if error.is_missing_ref() => {
             refspecs.pop();
-            mirror.fetch(&refspecs).await?;
-            Ok(false)
+            if !refspecs.is_empty() {
+                mirror.fetch(&refspecs).await?;
+            }
+            Ok(None)
         }
-        fetched => Ok(fetched.map(|()| true)?),
+        Err(error) => Err(error),
     }
 }
 
-async fn default_tip(mirror: &Mirror, exists: bool) -> Result<Option<Sha>, crate::git::Error> {
-    if !exists {
-        return Ok(None);
+/// Fetches the commit that a ref leads to now, if it exists.
+pub async fn tip(mirror: &Mirror, git_ref: &RefName) -> Result<Option<Commit>, git::Error> {
+    let kept = kept_as("tips", git_ref);
+    match mirror
+        .fetch(&[format!("+{}:{kept}", git_ref.as_str())])
+        .await
+    {
+        Ok(()) => mirror.commit(&kept).await,
+        Err(error) if error.is_missing_ref() => Ok(None),
+        Err(error) => Err(error),
     }
-    Ok(mirror.commit(DEFAULT_TIP).await?.map(|commit| commit.sha))
 }
 
-/// The mirror's ref for a pushed ref, which makes the next fetch incremental. It is a digest,
+/// The mirror's ref for one of GitHub's, which makes the next fetch incremental. It is a digest,
 /// since a branch `a` may be deleted and `a/b` created, and git cannot hold both names.
-fn kept_as(git_ref: &RefName) -> String {
+fn kept_as(folder: &str, git_ref: &RefName) -> String {
     let digest = hex::encode(Sha256::digest(git_ref.as_str()));
-    format!("refs/crosscheck/pushed/{digest}")
+    format!("refs/crosscheck/{folder}/{digest}")
 }

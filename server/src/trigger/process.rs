@@ -1,123 +1,108 @@
-//! The reading half of a delivery's processing. It stores nothing but the repository.
+//! The reading half of a delivery's processing. It stores only what it learns of the repository.
 
-use tokio::task::block_in_place;
-
-use super::decide::{self, Judgement};
-use super::payload::{Envelope, Event};
-use super::pin::{self, Pinned, Pinning};
+use super::cause::Cause;
+use super::decide::Judgement;
+use super::late::Order;
+use super::reader::Reader;
 use super::retry::{self, Setback};
-use super::{changes, snapshot};
+use super::{pin, silence, survey};
 use crate::app::App;
-use crate::git::{Mirror, Remote};
-use crate::store::repositories::Repository;
-use crate::store::{self, deliveries::Leased};
-
-/// An event that can start workflows, in its repository.
-pub struct Cause {
-    pub envelope: Envelope,
-    pub event: Event,
-    pub payload: crosscheck_expr::Value,
-    pub repository: Repository,
-}
+use crate::resource::Time;
+use crate::store::deliveries::Leased;
+use crate::store::repositories::surveys::Survey;
 
 pub enum Finding {
     Ignored(String),
     Malformed(String),
     /// The cause is absent if the setback came before it was known.
     Setback(Option<Box<Cause>>, Setback),
-    Judged(Box<(Cause, Pinned, Judgement)>),
+    Judged(Box<Cause>, Judgements),
+}
+
+pub struct Judgements {
+    /// A pull request may be two events.
+    pub events: Vec<Judgement>,
+    pub order: Order,
+    /// Keys of the config that have no effect.
+    pub inactive_keys: Vec<&'static str>,
 }
 
 pub async fn delivery(app: &App, delivery: &Leased) -> Finding {
-    let cause = match cause_of(app, delivery).await {
-        Ok(cause) => cause,
+    let cause = match Cause::read(app, &delivery.event, &delivery.payload, delivery.internal).await
+    {
+        Ok(cause) => Box::new(cause),
         Err(finding) => return finding,
     };
     if retry::keeps_breaking(delivery, app.config.fetch_patience) {
         let message = "Crosscheck kept failing on this delivery; the server's log has the cause";
-        return Finding::Setback(Some(Box::new(cause)), Setback::Final(message.to_owned()));
+        return Finding::Setback(Some(cause), Setback::Final(message.to_owned()));
     }
-    let is_last_try = retry::is_last_try(delivery, app.config.fetch_patience);
-    match judge(app, &cause, is_last_try).await {
-        Ok(Ok((pinned, judgement))) => Finding::Judged(Box::new((cause, pinned, judgement))),
-        Ok(Err(reason)) => Finding::Ignored(reason.to_owned()),
+    match consider(app, delivery, &cause).await {
+        Ok(Ok(judgements)) => Finding::Judged(cause, judgements),
+        Ok(Err(reason)) => Finding::Ignored(reason),
         Err(setback) => {
             if let (Setback::Refusal(_), Some(github), Some(installation)) =
                 (&setback, &app.github, cause.repository.installation_id)
             {
                 github.forget_token(installation);
             }
-            Finding::Setback(Some(Box::new(cause)), setback)
+            Finding::Setback(Some(cause), setback)
         }
     }
 }
 
-async fn cause_of(app: &App, delivery: &Leased) -> Result<Cause, Finding> {
-    let Leased {
-        event: name,
-        payload,
-        ..
-    } = delivery;
-    let malformed = |error| Finding::Malformed(format!("This is no `{name}` payload: {error}."));
-    let ignored = || Finding::Ignored(format!("Crosscheck starts no workflows on `{name}`."));
-
-    let event = Event::parse(name, payload);
-    let envelope: Envelope = match serde_json::from_slice(payload) {
-        Ok(envelope) => envelope,
-        Err(error) if event.is_some() => return Err(malformed(error)),
-        Err(_) => return Err(ignored()),
-    };
-    let seen = Repository {
-        id: envelope.repository.id,
-        full_name: envelope.repository.full_name.clone(),
-        private: envelope.repository.private,
-        installation_id: (app.github.as_ref().and(envelope.installation.as_ref())).map(|it| it.id),
-    };
-    let repository = store::repositories::remember(&app.db, &seen).await;
-    Ok(Cause {
-        repository: repository.map_err(|error| Finding::Setback(None, error.into()))?,
-        event: event.ok_or_else(ignored)?.map_err(malformed)?,
-        envelope,
-        payload: serde_json::from_slice(payload).map_err(malformed)?,
-    })
+/// The inner error says why there is nothing to judge.
+async fn consider(
+    app: &App,
+    delivery: &Leased,
+    cause: &Cause,
+) -> Result<Result<Judgements, String>, Setback> {
+    let now = delivery.leased_at;
+    if cause.name == "repository" && cause.action() == Some("deleted") {
+        survey::forget(app, cause.repository.id).await?;
+        return Ok(Err("The repository was deleted.".to_owned()));
+    }
+    let known = survey::known(app, cause).await?;
+    if let Some(reason) = silence::reason(app, cause).await? {
+        if cause.moves_default_branch() || known.is_none() {
+            survey_only(app, cause, known, now).await?;
+        }
+        return Ok(Err(reason));
+    }
+    if let Some(known) = &known
+        && survey::rules_out(app, cause, known, now).await?
+    {
+        return Ok(Err("No workflow listens for this event.".to_owned()));
+    }
+    if let Some(reason) = silence::dispatch_too_many(app, delivery, cause).await? {
+        return Ok(Err(reason));
+    }
+    let is_last_try = retry::is_last_try(delivery, app.config.fetch_patience);
+    let mut reader = Reader::open(app, cause, now).await?;
+    let fetched = pin::event(app, &reader.mirror, cause, is_last_try).await?;
+    reader
+        .survey(known, fetched.default_tip.map(|it| it.sha))
+        .await?;
+    reader.judgements(fetched.pinning).await
 }
 
-/// The inner error says why there is nothing to judge.
-async fn judge(
+/// For an event that starts nothing. Only a push is worth another try: else the next event will do.
+async fn survey_only(
     app: &App,
     cause: &Cause,
-    is_last_try: bool,
-) -> Result<Result<(Pinned, Judgement), &'static str>, Setback> {
-    if cause.event.head().is_zero() {
-        return Ok(Err("The push deleted a branch or tag."));
+    known: Option<Survey>,
+    now: Time,
+) -> Result<(), Setback> {
+    let surveyed = async {
+        let mut reader = Reader::open(app, cause, now).await?;
+        let tip = pin::fetch(&reader.mirror, cause, Vec::new()).await?;
+        reader.survey(known, tip.map(|it| it.sha)).await
+    };
+    match surveyed.await {
+        Err(setback) if !cause.moves_default_branch() => {
+            tracing::info!("cannot read the default branch: {setback}");
+            Ok(())
+        }
+        surveyed => surveyed,
     }
-    let mirror = open_mirror(app, &cause.repository).await?;
-    let pinned = match pin::event(app, &mirror, cause, is_last_try).await? {
-        Pinning::Pinned(pinned) => *pinned,
-        Pinning::Moot(reason) => return Ok(Err(reason)),
-    };
-    let snapshot = snapshot::read(&mirror, &pinned).await?;
-    let candidates = block_in_place(|| decide::candidates(snapshot, app.config.default_mode));
-    let event = crosscheck_workflow::Event::new(cause.event.name(), &cause.payload)
-        .map_err(|unknown| Setback::Final(unknown.to_string()))?;
-    let changed = if candidates.need_changes(&event) {
-        changes::of(&mirror, &cause.event, &pinned).await?
-    } else {
-        None
-    };
-    let judgement = block_in_place(|| candidates.judge(&event, changed.as_deref(), &pinned));
-    Ok(Ok((pinned, judgement)))
-}
-
-async fn open_mirror(app: &App, repository: &Repository) -> Result<Mirror, Setback> {
-    let token = match (&app.github, repository.installation_id) {
-        (Some(github), Some(installation)) => Some(github.server_token(installation).await?),
-        _ => None,
-    };
-    // Never a URL from the payload, which could point anywhere.
-    let url = format!("{}/{}.git", app.config.github_url, repository.full_name);
-    Ok(app
-        .mirrors
-        .open(repository.id, Remote { url, token })
-        .await?)
 }

@@ -1,13 +1,13 @@
-//! Reads the workflow files and the config for a pinned event.
+//! Reads the workflow files and the config of a commit.
 
 use std::collections::BTreeMap;
 
 use crosscheck_policy::{CONFIG_FOLDER, CONFIG_PATH, is_misnamed_config};
 use crosscheck_workflow::{FOLDERS, MAX_FILE_BYTES, is_workflow_path};
 
-use super::pin::Pinned;
 use super::retry::Setback;
 use crate::git::{File, Mirror};
+use crate::ids::Sha;
 
 const MAX_WORKFLOWS: usize = 2000;
 const MAX_TOTAL_BYTES: usize = 64 * 1024 * 1024;
@@ -26,16 +26,20 @@ pub struct Snapshot {
     pub misnamed_config: Option<String>,
 }
 
-pub async fn read(mirror: &Mirror, pinned: &Pinned) -> Result<Snapshot, Setback> {
+pub async fn read(
+    mirror: &Mirror,
+    source: &Sha,
+    default_tip: Option<&Sha>,
+) -> Result<Snapshot, Setback> {
     let folders = FOLDERS.map(|folder| format!("{folder}/"));
     let beside_config = async {
-        match &pinned.default_tip {
+        match default_tip {
             Some(tip) => mirror.files(tip, &[CONFIG_FOLDER.to_owned()]).await,
             None => Ok(Vec::new()),
         }
     };
     let (mut files, beside_config) =
-        tokio::try_join!(mirror.files(&pinned.source, &folders), beside_config)?;
+        tokio::try_join!(mirror.files(source, &folders), beside_config)?;
     files.retain(|file| is_workflow_path(&file.path));
     if files.len() > MAX_WORKFLOWS {
         let message = format!("the commit has more than {MAX_WORKFLOWS} workflow files");

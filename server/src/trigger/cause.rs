@@ -1,0 +1,133 @@
+//! A delivery, read: its event, in its repository.
+
+use crosscheck_expr::{Object, Value};
+
+use super::payload::{Envelope, Event};
+use super::process::Finding;
+use super::retry::Setback;
+use crate::app::App;
+use crate::ids::RefName;
+use crate::store::{self, repositories::Repository};
+
+/// The sender of a schedule, and of a dispatch through the API.
+pub const OWN_SENDER: &str = "crosscheck";
+
+pub struct Cause {
+    pub name: String,
+    pub envelope: Envelope,
+    pub event: Event,
+    pub payload: Value,
+    pub repository: Repository,
+    /// Crosscheck caused it.
+    pub is_internal: bool,
+}
+
+impl Cause {
+    /// Also stores what a webhook says of its repository.
+    pub async fn read(
+        app: &App,
+        name: &str,
+        bytes: &[u8],
+        is_internal: bool,
+    ) -> Result<Self, Finding> {
+        let malformed =
+            |error| Finding::Malformed(format!("This is no `{name}` payload: {error}."));
+        let envelope: Envelope = match serde_json::from_slice(bytes) {
+            Ok(envelope) => envelope,
+            Err(error) if is_gating(name) => return Err(malformed(error)),
+            Err(_) => {
+                return Err(Finding::Ignored(
+                    "The event is in no repository.".to_owned(),
+                ));
+            }
+        };
+        let payload = serde_json::from_slice(bytes).map_err(malformed)?;
+        let repository = if is_internal {
+            store::repositories::get(&app.db, envelope.repository.id).await
+        } else {
+            remember(app, &envelope, &payload).await
+        };
+        Ok(Self {
+            name: name.to_owned(),
+            repository: repository.map_err(|error| Finding::Setback(None, error.into()))?,
+            event: Event::parse(name, bytes).map_err(malformed)?,
+            envelope,
+            payload,
+            is_internal,
+        })
+    }
+
+    /// The event for a workflow's filters. A pull request is one under two names.
+    pub fn for_filters<'a>(
+        &'a self,
+        name: &'a str,
+    ) -> Result<crosscheck_workflow::Event<'a>, Setback> {
+        let event = crosscheck_workflow::Event::new(name, &self.payload);
+        event.map_err(|unknown| Setback::Final(unknown.to_string()))
+    }
+
+    pub fn get(&self, path: &[&str]) -> Option<&Value> {
+        (path.iter()).try_fold(&self.payload, |value, key| value.get(key))
+    }
+
+    pub fn text(&self, path: &[&str]) -> Option<&str> {
+        self.get(path)?.as_str()
+    }
+
+    pub fn action(&self) -> Option<&str> {
+        self.text(&["action"])
+    }
+
+    pub fn actor(&self) -> &str {
+        let sender = self.envelope.sender.as_ref();
+        sender
+            .and_then(|it| it.login.as_deref())
+            .unwrap_or_default()
+    }
+
+    pub fn default_branch(&self) -> Option<&RefName> {
+        Some(&self.envelope.repository.default_branch.as_ref()?.0)
+    }
+
+    pub fn moves_default_branch(&self) -> bool {
+        matches!(&self.event, Event::Push(push) if Some(&push.git_ref) == self.default_branch())
+    }
+
+    /// The path of the one workflow that the event is for.
+    pub fn addressee(&self) -> Option<&str> {
+        let is_addressed = matches!(self.name.as_str(), "schedule" | "workflow_dispatch");
+        is_addressed.then(|| self.text(&["workflow"]).unwrap_or_default())
+    }
+}
+
+async fn remember(app: &App, envelope: &Envelope, payload: &Value) -> sqlx::Result<Repository> {
+    let seen = Repository {
+        id: envelope.repository.id,
+        full_name: envelope.repository.full_name.clone(),
+        private: envelope.repository.private,
+        installation_id: (app.github.as_ref().and(envelope.installation.as_ref())).map(|it| it.id),
+    };
+    let default_branch = envelope.repository.default_branch.as_ref();
+    let kept: Object = (["repository", "organization"].into_iter())
+        .filter_map(|key| Some((key, payload.get(key)?.clone())))
+        .collect();
+    store::repositories::remember(&app.db, &seen, default_branch.map(|it| it.0.short()), &kept)
+        .await
+}
+
+/// Whether a merge may wait for the event's checks, so that a check must say why one cannot run.
+pub fn is_gating(event: &str) -> bool {
+    matches!(
+        event,
+        "push" | "pull_request" | "pull_request_target" | "merge_group"
+    )
+}
+
+/// Other runs are about no commit, and would bury the checks of the default branch's tip.
+pub fn has_checks(event: &str) -> bool {
+    is_gating(event)
+        || matches!(
+            event,
+            "pull_request_review" | "deployment" | "deployment_status"
+        )
+}

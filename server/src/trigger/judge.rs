@@ -1,0 +1,67 @@
+//! Fetches what the rules in [`super::decide`] need: changed paths, and called workflows.
+
+use crosscheck_workflow::Changes;
+use tokio::task::block_in_place;
+
+use super::candidates::{Candidate, Candidates};
+use super::cause::Cause;
+use super::changes;
+use super::decide::{Case, Judged, Judgement, Verdict};
+use super::pin::Pinned;
+use super::retry::Setback;
+use crate::app::App;
+use crate::git::Mirror;
+use crate::remote;
+
+pub async fn event(
+    app: &App,
+    mirror: &Mirror,
+    cause: &Cause,
+    name: &str,
+    pinned: Pinned,
+    candidates: &Candidates,
+) -> Result<Judgement, Setback> {
+    let event = cause.for_filters(name)?;
+    let changed = if candidates.need_changes(&event) {
+        changes::of(mirror, &cause.event, &pinned).await?
+    } else {
+        None
+    };
+    let case = Case {
+        cause,
+        event,
+        changes: changed.as_deref().map_or(Changes::Unknown, Changes::Paths),
+        pinned: &pinned,
+        candidates,
+    };
+    let mut workflows = Vec::new();
+    for candidate in case.concerned().collect::<Vec<_>>() {
+        workflows.push(Judged {
+            path: candidate.path.clone(),
+            name: candidate.name().to_owned(),
+            verdict: verdict(app, &case, candidate).await?,
+        });
+    }
+    Ok(Judgement {
+        event: name.to_owned(),
+        pinned,
+        workflows,
+    })
+}
+
+async fn verdict<'a>(
+    app: &App,
+    case: &Case<'a>,
+    candidate: &'a Candidate,
+) -> Result<Verdict, Setback> {
+    let due = match block_in_place(|| case.verdict(candidate)) {
+        Ok(due) => due,
+        Err(verdict) => return Ok(verdict),
+    };
+    let read = |path: &str| case.candidates.file(path);
+    match remote::resolve(app, &case.cause.repository, due.workflow.clone(), read).await {
+        Ok(resolution) => Ok(Verdict::Start(due.mode, Box::new((resolution, due.inputs)))),
+        Err(remote::Error::Invalid(invalid)) => Ok(Verdict::Invalid(due.mode, invalid)),
+        Err(remote::Error::Outage(message)) => Err(Setback::Outage(message)),
+    }
+}

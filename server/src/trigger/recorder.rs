@@ -1,0 +1,231 @@
+//! Stores a judgement: runs, decisions, and the checks that say why something cannot run.
+
+use crosscheck_expr::{Object, Scope};
+use crosscheck_policy::Mode;
+use crosscheck_workflow::on::Inputs;
+use sqlx::PgConnection;
+
+use super::cause::{Cause, has_checks, is_gating};
+use super::context::RunSubject;
+use super::decide::{Judged, Verdict};
+use super::late::Order;
+use super::pin::{Obstacle, Pinned};
+use super::process::Judgements;
+use crate::app::App;
+use crate::ids::RunId;
+use crate::remote::Resolution;
+use crate::resource::{Decision, DecisionKind};
+use crate::store::check_parts::{Notice, Subject, Wanted};
+use crate::store::repositories::heads;
+use crate::store::runs::{Created, NewRun};
+use crate::store::{self, deliveries::Leased, events::Event, plans::NewPlan};
+
+const MAX_NAME_CHARS: usize = 255;
+/// A run at the end of so many `workflow_run` events causes no more of them.
+const MAX_FOLLOWS: i32 = 3;
+
+/// Returns the runs that it created.
+pub async fn judgements(
+    tx: &mut PgConnection,
+    app: &App,
+    delivery: &Leased,
+    cause: &Cause,
+    judged: &Judgements,
+) -> anyhow::Result<Vec<RunId>> {
+    if let Order::Newest(git_ref, head) = &judged.order {
+        heads::put(&mut *tx, cause.repository.id, git_ref, head).await?;
+    }
+    // Numbering a run locks its workflow's row, so all deliveries take those in one order.
+    let all = judged.events.iter();
+    let mut workflows: Vec<_> = all
+        .flat_map(|event| event.workflows.iter().map(move |it| (event, it)))
+        .collect();
+    workflows.sort_by_key(|(_, workflow)| &workflow.path);
+
+    let (mut runs, mut overcome) = (Vec::new(), vec![Subject::Delivery(delivery.id)]);
+    for (judgement, workflow) in workflows {
+        let (event, pinned) = (judgement.event.as_str(), &judgement.pinned);
+        let mut recorder = Recorder {
+            tx,
+            app,
+            delivery,
+            cause,
+            event,
+            pinned,
+            is_late: matches!(judged.order, Order::Late),
+        };
+        let decision = recorder.workflow(workflow).await?;
+        if decision.kind == DecisionKind::Started && is_gating(event) {
+            overcome.push(Subject::Workflow(&pinned.git_ref, &workflow.path));
+        }
+        let commit = (cause.repository.id, &pinned.head.sha);
+        store::decisions::insert(&mut *tx, delivery.id, commit, event, &decision).await?;
+        runs.extend(decision.run_id);
+    }
+    // The events of one delivery share their head.
+    if let Some(judgement) = judged.events.first() {
+        let commit = (cause.repository.id, &judgement.pinned.head.sha);
+        store::check_parts::resolve(tx, commit, &overcome).await?;
+    }
+    Ok(runs)
+}
+
+struct Recorder<'a> {
+    tx: &'a mut PgConnection,
+    app: &'a App,
+    delivery: &'a Leased,
+    cause: &'a Cause,
+    event: &'a str,
+    pinned: &'a Pinned,
+    is_late: bool,
+}
+
+impl<'a> Recorder<'a> {
+    async fn workflow(&mut self, workflow: &Judged) -> anyhow::Result<Decision> {
+        let (kind, detail, run_id) = match &workflow.verdict {
+            Verdict::Start(mode, start) => {
+                let run = self.start(workflow, *mode, &start.0, &start.1).await?;
+                (DecisionKind::Started, None, Some(run))
+            }
+            Verdict::Invalid(mode, invalid) => {
+                let errors = invalid.to_string();
+                let run = self.create_run(workflow, *mode).await?.id;
+                store::runs::fail_at_start(&mut *self.tx, run, &errors).await?;
+                let notice = Notice::InvalidWorkflow {
+                    run,
+                    errors: errors.clone(),
+                };
+                self.notify(workflow, *mode, notice).await?;
+                (DecisionKind::Invalid, Some(errors), Some(run))
+            }
+            Verdict::Blocked(mode, obstacle) => {
+                let (kind, notice) = match obstacle {
+                    Obstacle::Fork => (DecisionKind::Fork, Notice::Fork),
+                    Obstacle::Conflict => (DecisionKind::Conflict, Notice::Conflict),
+                    Obstacle::NoMergeCommit => (DecisionKind::NoMergeCommit, Notice::NoMergeCommit),
+                };
+                self.notify(workflow, *mode, notice).await?;
+                (kind, None, None)
+            }
+            Verdict::InvalidConfig(error) => {
+                let notice = Notice::InvalidConfig {
+                    error: error.to_string(),
+                };
+                self.notify(workflow, Mode::Own, notice).await?;
+                (DecisionKind::InvalidConfig, Some(error.to_string()), None)
+            }
+            Verdict::NotTriggered(why) => (DecisionKind::NotTriggered, Some(why.to_string()), None),
+            Verdict::SkipMarker(marker) => (DecisionKind::SkipMarker, Some((*marker).into()), None),
+            Verdict::Observed => (DecisionKind::Observed, None, None),
+        };
+        Ok(Decision {
+            workflow_path: workflow.path.clone(),
+            kind,
+            detail,
+            run_id,
+        })
+    }
+
+    async fn start(
+        &mut self,
+        workflow: &Judged,
+        mode: Mode,
+        resolution: &Resolution,
+        inputs: &Inputs,
+    ) -> anyhow::Result<RunId> {
+        let run = self.create_run(workflow, mode).await?;
+        let subject = self.subject(workflow);
+        let mut github = subject.github(&self.app.config, &run, mode);
+        let plan = NewPlan {
+            sources: &resolution.sources,
+            commits: &resolution.commits,
+            github: &github,
+            inputs: &inputs.typed,
+        };
+        let vars = store::plans::insert(self.tx, run.id, &plan).await?;
+        github.insert("event", self.cause.payload.clone());
+        let run_name = run_name(resolution, github, inputs, vars);
+        if let Some(title) = &run_name {
+            store::runs::retitle(&mut *self.tx, run.id, &shortened(title)).await?;
+        }
+        store::events::send(&mut *self.tx, run.id, &Event::Created, None).await?;
+        if mode == Mode::Own && self.delivery.follows < MAX_FOLLOWS {
+            let title = shortened(run_name.as_deref().unwrap_or(subject.title()));
+            let payload = subject.for_followers(&self.app.config, &run, &title);
+            store::follow_ons::allow(&mut *self.tx, run.id, &payload).await?;
+            store::follow_ons::announce_request(self.tx, run.id, self.delivery.leased_at).await?;
+        }
+        Ok(run.id)
+    }
+
+    fn subject<'b>(&self, workflow: &'b Judged) -> RunSubject<'b>
+    where
+        'a: 'b,
+    {
+        RunSubject {
+            cause: self.cause,
+            event: self.event,
+            pinned: self.pinned,
+            workflow,
+        }
+    }
+
+    async fn create_run(&mut self, workflow: &Judged, mode: Mode) -> sqlx::Result<Created> {
+        let run = NewRun {
+            repository: self.cause.repository.id,
+            delivery: self.delivery.id,
+            workflow_path: &workflow.path,
+            workflow_name: &shortened(&workflow.name),
+            title: &shortened(self.subject(workflow).title()),
+            mode: mode.into(),
+            event: self.event,
+            git_ref: &self.pinned.git_ref,
+            head_sha: &self.pinned.head.sha,
+            tested_sha: &self.pinned.source,
+            pull_request: self.cause.event.pull_request().map(|pull| pull.number),
+            actor: self.cause.actor(),
+            late: self.is_late,
+            has_checks: has_checks(self.event),
+        };
+        store::runs::insert(&mut *self.tx, &run).await
+    }
+
+    async fn notify(&mut self, workflow: &Judged, mode: Mode, notice: Notice) -> sqlx::Result<()> {
+        if !is_gating(self.event) {
+            return Ok(());
+        }
+        let commit = (self.cause.repository.id, &self.pinned.head.sha);
+        let subject = Subject::Workflow(&self.pinned.git_ref, &workflow.path);
+        let mode = mode.into();
+        let wanted = Wanted::Notice { mode, notice };
+        store::check_parts::put(
+            self.tx,
+            commit,
+            &subject,
+            &shortened(&workflow.name),
+            &wanted,
+        )
+        .await
+    }
+}
+
+/// A `run-name` that is blank or cannot be evaluated leaves the default title.
+fn run_name(
+    resolution: &Resolution,
+    github: Object,
+    inputs: &Inputs,
+    vars: Object,
+) -> Option<String> {
+    let run_name = resolution.workflow.root().run_name.as_ref()?;
+    let scope = (Scope::default().with("github", github))
+        .with("inputs", inputs.typed.clone())
+        .with("vars", vars);
+    run_name
+        .render(&scope)
+        .ok()
+        .filter(|it| !it.trim().is_empty())
+}
+
+fn shortened(name: &str) -> String {
+    name.chars().take(MAX_NAME_CHARS).collect()
+}
