@@ -1,7 +1,7 @@
 //! Pull requests: the merge commit, conflicts and forks.
 
 use github_sim::{Delivery, PullRequest};
-use serde_json::Value;
+use serde_json::{Value, json};
 use testbed::eventually;
 
 use crate::story::{CI, Story, one_step};
@@ -219,4 +219,91 @@ async fn it_cannot_change_its_own_mode() {
         .await
         .unwrap();
     assert_eq!(story.decisions(&pushed).await, ["ci.yml: observed"]);
+}
+
+const SHOW_EVENT: &str = r#"echo "$GITHUB_EVENT_NAME $GITHUB_REF $GITHUB_SHA" >> "$TRACE""#;
+
+#[tokio::test(flavor = "multi_thread")]
+async fn one_file_runs_for_both_events_and_a_skip_marker_stops_only_one() {
+    let story = Story::new().await;
+    let workflow = one_step("[pull_request, pull_request_target]", SHOW_EVENT);
+    let (pull, opened) = open(&story, &workflow, "main.txt").await;
+    assert_eq!(
+        story.decisions(&opened).await,
+        ["ci.yml: started", "ci.yml: started"]
+    );
+    story.all_finished(opened.head_sha()).await;
+    let merge = pull.merge_commit().await.unwrap().unwrap();
+    let main = opened.payload["pull_request"]["base"]["sha"]
+        .as_str()
+        .unwrap();
+    assert_eq!(
+        story.trace(),
+        [
+            format!("pull_request refs/pull/1/merge {merge}"),
+            format!("pull_request_target refs/heads/main {main}")
+        ]
+    );
+    assert!(story.check_runs(main).await.is_empty());
+
+    let pushed = pull.commit("Typo [skip ci]", &[("a", "a")]).await.unwrap();
+    assert_eq!(
+        story.decisions(&pushed).await,
+        ["ci.yml: skip_marker", "ci.yml: started"]
+    );
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_target_runs_the_default_branchs_file_for_a_fork_and_despite_a_conflict() {
+    let story = Story::new().await;
+    let on = "{pull_request_target: {paths: ['*.txt']}}";
+    let trusted = one_step(
+        on,
+        r#"echo "trusted ${{ github.event.number }}" >> "$TRACE""#,
+    );
+    let (_, conflicting) = open(&story, &trusted, "topic.txt").await;
+    let files = [(CI, &*trusted.replace("trusted", "hostile")), ("a.txt", "")];
+    let forked = story
+        .repo
+        .open_fork_pull_request("mallory", "main", "Hi", &files);
+    let (_, forked) = forked.await.unwrap();
+
+    for opened in [conflicting, forked] {
+        assert_eq!(story.decisions(&opened).await, ["ci.yml: started"]);
+        story.finished(opened.head_sha()).await;
+        assert_eq!(
+            story.verdicts(opened.head_sha()).await,
+            ["CI / build: Success"]
+        );
+    }
+    assert_eq!(story.trace(), ["trusted 1", "trusted 2"]);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_review_runs_at_the_merge_commit_unless_it_is_a_forks() {
+    let story = Story::new().await;
+    let workflow = one_step(
+        "[pull_request_review, pull_request_review_comment]",
+        SHOW_EVENT,
+    );
+    let (pull, _) = open(&story, &workflow, "main.txt").await;
+    let review = pull.review("approved").unwrap();
+    let mut comment = Delivery::new("pull_request_review_comment", review.payload.clone());
+    comment.payload["action"] = json!("created");
+    for delivery in [&review, &comment] {
+        assert_eq!(story.decisions(delivery).await, ["ci.yml: started"]);
+    }
+    story.all_finished(review.head_sha()).await;
+    let merge = pull.merge_commit().await.unwrap().unwrap();
+    assert_eq!(
+        story.trace(),
+        [review.event, comment.event].map(|event| format!("{event} refs/pull/1/merge {merge}"))
+    );
+
+    let forked = story
+        .repo
+        .open_fork_pull_request("mallory", "main", "Hi", &[("a", "a")]);
+    let review = forked.await.unwrap().0.review("approved").unwrap();
+    assert_eq!(story.decisions(&review).await, ["ci.yml: fork"]);
+    assert!(story.check_runs(review.head_sha()).await.is_empty());
 }
