@@ -152,13 +152,13 @@ pub struct Agent {
 pub enum DeliveryOutcome {
     /// Each workflow has a decision.
     Processed,
-    /// It is not an event that can start a workflow.
+    /// It cannot start a workflow, or none listens for it.
     Ignored,
     /// Its workflows could not be read. It can be replayed.
     Failed,
 }
 
-/// One webhook from GitHub.
+/// One webhook from GitHub, or an event that Crosscheck caused itself.
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct Delivery {
     pub id: DeliveryId,
@@ -206,6 +206,8 @@ pub enum DecisionKind {
 #[derive(Serialize, ToSchema)]
 pub struct Decision {
     pub workflow_path: String,
+    /// A `pull_request` delivery is also a `pull_request_target` event.
+    pub event: String,
     pub kind: DecisionKind,
     pub detail: Option<String>,
     pub run_id: Option<RunId>,

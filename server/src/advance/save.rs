@@ -71,6 +71,9 @@ impl Saving<'_> {
         job: &Job,
         labels: Option<&Labels>,
     ) -> Result<()> {
+        if !self.before.has_checks {
+            return Ok(());
+        }
         let wanted = Wanted::Job(JobState {
             mode: self.before.mode,
             run: self.id,

@@ -10,7 +10,6 @@ pub async fn insert(
     db: impl PgExecutor<'_>,
     delivery: DeliveryId,
     (repository, head): (RepositoryId, &Sha),
-    event: &str,
     decision: &Decision,
 ) -> Result<()> {
     sqlx::query!(
@@ -24,7 +23,7 @@ pub async fn insert(
         decision.kind as _,
         decision.detail.as_deref().map(text),
         decision.run_id.map(|id| id.0),
-        event,
+        decision.event,
     )
     .execute(db)
     .await?;
@@ -34,7 +33,7 @@ pub async fn insert(
 pub async fn of_delivery(db: impl PgExecutor<'_>, delivery: DeliveryId) -> Result<Vec<Decision>> {
     sqlx::query_as!(
         Decision,
-        "select workflow_path, kind, detail, run_id from decisions
+        "select workflow_path, event, kind, detail, run_id from decisions
          where delivery_id = $1
          order by workflow_path, event",
         delivery.0

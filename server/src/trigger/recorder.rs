@@ -59,7 +59,7 @@ pub async fn judgements(
             overcome.push(Subject::Workflow(&pinned.git_ref, &workflow.path));
         }
         let commit = (cause.repository.id, &pinned.head.sha);
-        store::decisions::insert(&mut *tx, delivery.id, commit, event, &decision).await?;
+        store::decisions::insert(&mut *tx, delivery.id, commit, &decision).await?;
         runs.extend(decision.run_id);
     }
     // The events of one delivery share their head.
@@ -120,6 +120,7 @@ impl<'a> Recorder<'a> {
         };
         Ok(Decision {
             workflow_path: workflow.path.clone(),
+            event: self.event.to_owned(),
             kind,
             detail,
             run_id,

@@ -24,10 +24,11 @@ export function Decisions({ guid }: { guid: string }): ReactNode {
     <Loaded query={query}>
       {({ decisions }) => (
         <ul className="decisions">
-          {decisions.map(({ workflow_path, kind, detail, run_id }) => (
-            <li key={workflow_path}>
+          {decisions.map(({ workflow_path, event, kind, detail, run_id }) => (
+            <li key={`${event} ${workflow_path}`}>
               <code>{workflow_path}</code>
               <div>
+                {event === "pull_request_target" && "As pull_request_target: "}
                 {WORDS[kind]}{" "}
                 {run_id && (
                   <Link to="/runs/$run" params={{ run: String(run_id) }}>
