@@ -53,7 +53,12 @@ async fn every_described_route_exists_and_the_api_needs_the_admin_token() {
                 .send()
                 .await
                 .unwrap();
-            let expected = if path.contains('{') { 404 } else { 200 };
+            let expected = match (path.contains('{'), method.as_str()) {
+                (true, _) => 404,
+                // It needs a body.
+                (false, "POST") => 415,
+                (false, _) => 200,
+            };
             assert_eq!(response.status(), expected, "{method} {path}");
             assert!(
                 !response.text().await.unwrap().contains("no route"),
