@@ -62,6 +62,36 @@ async fn a_run_reads_its_ref_its_base_and_the_default_branch() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn a_comment_cannot_write_what_the_default_branch_reads() {
+    let story = story_with(&[]).await;
+    run_script(&story, "main", r#"assert(await save("deps", "trusted"))"#).await;
+    let code = r#"
+        assert.equal(process.env.ACTIONS_CACHE_MODE, "read");
+        assert.equal(await restore("deps"), "trusted");
+        delete process.env.ACTIONS_CACHE_MODE; // As with a client that predates it.
+        assert(!(await save("deps-2", "untrusted")));
+    "#;
+    let workflow = workflow(
+        json!("issue_comment"),
+        json!({"build": job(&[script(code)])}),
+    );
+    let push = story.commit("main", &[(CI, &workflow)]).await;
+    story.outcome(&push).await;
+    let issue = story.repo.open_issue("Slow").await;
+    story
+        .outcome(&story.repo.comment(issue, "/test").unwrap())
+        .await;
+    let run = passed(&story, push.head_sha()).await;
+    assert!(
+        story
+            .log(&run, "build")
+            .await
+            .contains("cache write denied")
+    );
+    assert_eq!(column(&items(&story, "/caches").await, "key"), ["deps"]);
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn the_least_used_make_room_and_the_unused_expire() {
     let story = story_with(&[("CROSSCHECK_CACHE_QUOTA", "250kB")]).await;
     let code = r#"
