@@ -2,6 +2,7 @@
 
 mod node;
 mod stock;
+mod workflows;
 
 use std::fs;
 
