@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crosscheck_expr::Object;
-use crosscheck_workflow::Procedure;
+use crosscheck_workflow::{CacheMode, Procedure};
 use serde::{Deserialize, Serialize};
 
 use crate::{Conclusion, Labels};
@@ -21,6 +21,8 @@ pub struct Job {
     /// Names under `secrets` that a calling workflow gave the job's own token.
     #[serde(default)]
     pub token_aliases: Vec<String>,
+    #[serde(default)]
+    pub cache_mode: CacheMode,
     /// Sent with its expressions unevaluated, since they may read the machine and earlier steps.
     pub procedure: Procedure,
 }

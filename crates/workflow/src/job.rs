@@ -7,7 +7,9 @@ use crosscheck_expr::{Condition, Expression, Scope, Text, Value};
 use crate::diagnostic::{Site, shorten};
 use crate::permissions::Permissions;
 use crate::setting::{Setting, optional_boolean, optional_limit, string};
-use crate::{Call, Cell, Concurrency, Diagnostic, Expansion, Position, Procedure, SecretsRead};
+use crate::{
+    CacheMode, Call, Cell, Concurrency, Diagnostic, Expansion, Position, Procedure, SecretsRead,
+};
 
 const DEFAULT_TIMEOUT_MINUTES: f64 = 360.0;
 /// GitHub ends a self-hosted job after five days, whatever it asks for.
@@ -34,6 +36,8 @@ pub struct Job {
     pub secrets_read: SecretsRead,
     /// The job's own, or else the workflow's.
     pub permissions: Option<Permissions>,
+    /// The job's own, or else the workflow's.
+    pub cache_mode: CacheMode,
     pub(crate) name_site: Site,
     pub(crate) strategy: Setting,
     pub(crate) continue_on_error: Setting,

@@ -10,6 +10,7 @@
 
 mod action;
 mod budget;
+mod cache_mode;
 mod call;
 mod concurrency;
 mod diagnostic;
@@ -33,6 +34,7 @@ mod workflow;
 mod yaml;
 
 pub use action::*;
+pub use cache_mode::CacheMode;
 pub use call::{Call, CallTarget};
 pub use concurrency::{Concurrency, OnArrival};
 pub use diagnostic::*;

@@ -3,6 +3,7 @@
 use chrono::TimeDelta;
 use crosscheck_expr::Value;
 use crosscheck_protocol::{Job, Runtime};
+use crosscheck_workflow::CacheMode;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -57,7 +58,7 @@ impl Grant {
 }
 
 impl CacheAccess {
-    fn of(github: &Value) -> Self {
+    fn of(github: &Value, mode: CacheMode) -> Self {
         let text = |path: &[&str]| {
             let value = path.iter().try_fold(github, |value, key| value.get(key));
             value?.as_str().filter(|text| !text.is_empty())
@@ -81,8 +82,19 @@ impl CacheAccess {
                 reads.push(git_ref);
             }
         }
-        let writes = may_write.then(|| own.to_owned());
+        reads.retain(|_| !mode.never_restores);
+        let writes = mode.saves.unwrap_or(may_write).then(|| own.to_owned());
         Self { reads, writes }
+    }
+
+    /// For `ACTIONS_CACHE_MODE`, unless the job may do both.
+    fn restriction(&self) -> Option<&'static str> {
+        match (self.reads.is_empty(), self.writes.is_some()) {
+            (false, true) => None,
+            (false, false) => Some("read"),
+            (true, true) => Some("write-only"),
+            (true, false) => Some("none"),
+        }
     }
 }
 
@@ -90,7 +102,10 @@ impl Depot {
     pub fn admit(&self, origin: Origin, job: &mut Job) -> anyhow::Result<Runtime> {
         let days = self.settings.artifact_retention.to_string();
         (job.contexts).edit("github", |github| github.insert("retention_days", days));
-        let caches = CacheAccess::of(job.contexts.get("github").unwrap_or(&Value::Null));
+        let caches = CacheAccess::of(
+            job.contexts.get("github").unwrap_or(&Value::Null),
+            job.cache_mode,
+        );
         let grant = Grant { origin, caches };
 
         // The attempt's end is what ends the token. This only has to outlast it.
@@ -98,7 +113,7 @@ impl Depot {
         let lifetime = TimeDelta::seconds(timeout.into()) + TimeDelta::days(1);
         Ok(Runtime {
             token: self.signer.sign(grant.claims(), lifetime)?.into(),
-            cache_mode: grant.caches.writes.is_none().then(|| "read".to_owned()),
+            cache_mode: grant.caches.restriction().map(str::to_owned),
         })
     }
 
@@ -119,13 +134,32 @@ mod tests {
     use super::*;
 
     fn access(event: &str, git_ref: &str, base: &str) -> CacheAccess {
+        access_in(CacheMode::default(), event, git_ref, base)
+    }
+
+    fn access_in(mode: CacheMode, event: &str, git_ref: &str, base: &str) -> CacheAccess {
         let github = json!({
             "event_name": event,
             "ref": git_ref,
             "base_ref": base,
             "event": {"repository": {"default_branch": "main"}},
         });
-        CacheAccess::of(&serde_json::from_value(github).unwrap())
+        CacheAccess::of(&serde_json::from_value(github).unwrap(), mode)
+    }
+
+    #[test]
+    fn a_cache_mode_overrides_the_event() {
+        let restriction = |never_restores, saves, event| {
+            let mode = CacheMode {
+                never_restores,
+                saves: Some(saves),
+            };
+            access_in(mode, event, "refs/heads/main", "").restriction()
+        };
+        assert_eq!(restriction(false, true, "issue_comment"), None);
+        assert_eq!(restriction(false, false, "push"), Some("read"));
+        assert_eq!(restriction(true, true, "push"), Some("write-only"));
+        assert_eq!(restriction(true, false, "push"), Some("none"));
     }
 
     #[test]

@@ -32,9 +32,25 @@ impl<'a> RunSubject<'a> {
             workflow_path: &self.workflow.path,
             server_url: &config.github_url,
             api_url: &config.github_api_url,
-            has_secrets: mode == Mode::Own,
+            has_secrets: mode == Mode::Own && !self.is_dependabots(),
         };
         occasion.context(&self.cause.payload)
+    }
+
+    /// An update can bring anyone's code, so GitHub gives these runs no secrets.
+    fn is_dependabots(&self) -> bool {
+        let who = match self.event {
+            "pull_request_target" => self.cause.text(&["pull_request", "user", "login"]),
+            "push"
+            | "create"
+            | "deployment"
+            | "deployment_status"
+            | "pull_request"
+            | "pull_request_review"
+            | "pull_request_review_comment" => Some(self.cause.actor()),
+            _ => None,
+        };
+        who == Some("dependabot[bot]")
     }
 
     /// For a run without a `run-name`.

@@ -2,7 +2,9 @@
 
 use crosscheck_expr::{Object, Scope};
 use crosscheck_protocol::{self as protocol, Status};
-use crosscheck_workflow::{Body, Call, Concurrency, Diagnostic, Passing, Permissions, StepsJob};
+use crosscheck_workflow::{
+    Body, CacheMode, Call, Concurrency, Diagnostic, Passing, Permissions, StepsJob,
+};
 
 use super::cells::Cell;
 use super::{Frame, Halt, NotRun, Walk, verdict_of};
@@ -62,6 +64,7 @@ impl Walk<'_> {
             timeout_seconds: steps.timeout(scope)?.as_secs(),
             contexts,
             token_aliases: Vec::new(),
+            cache_mode: cache_mode(cell),
             procedure: steps.procedure.clone(),
         };
         let access = Access {
@@ -104,6 +107,7 @@ impl Walk<'_> {
             name_prefix: format!("{} / ", cell.name(scope)?),
             scope: inner.clone(),
             permissions: permissions(cell)?,
+            cache_mode: Some(cache_mode(cell)),
             passings: caller.passings.iter().cloned().chain(passing).collect(),
             groups: groups_with(cell, groups, wish.as_ref())?,
             halt: None,
@@ -139,6 +143,11 @@ fn permissions(cell: &Cell<'_>) -> Result<Option<Permissions>, Diagnostic> {
     let Cell { frame, job, .. } = cell;
     let is_called = frame.key != Default::default();
     rules::permissions(frame.workflow, job, is_called, frame.permissions)
+}
+
+fn cache_mode(cell: &Cell<'_>) -> CacheMode {
+    let own = cell.job.cache_mode;
+    (cell.frame.cache_mode).map_or(own, |of_caller| own.within(of_caller))
 }
 
 fn groups_with(

@@ -11,7 +11,9 @@ use std::collections::{BTreeSet, HashMap};
 
 use crosscheck_expr::{Object, Scope};
 use crosscheck_protocol::{Conclusion, JobResult, Status};
-use crosscheck_workflow::{self as workflow, Diagnostic, Passing, Permissions, Workflow};
+use crosscheck_workflow::{
+    self as workflow, CacheMode, Diagnostic, Passing, Permissions, Workflow,
+};
 
 use crate::concurrency::{Seat, Turn};
 use crate::outcome::{Outcome, Verdict};
@@ -47,6 +49,7 @@ pub(crate) fn run(run: &mut Run, plan: &Plan, now: Time) -> Option<Verdict> {
             name_prefix: String::new(),
             scope,
             permissions: None,
+            cache_mode: None,
             passings: Vec::new(),
             groups: Vec::from_iter(wish.map(|wish| wish.group.clone())),
             halt,
@@ -78,6 +81,8 @@ struct Frame<'a> {
     scope: Scope,
     /// Those that its callers set.
     permissions: Option<Permissions>,
+    /// `None` in the run's own workflow.
+    cache_mode: Option<CacheMode>,
     passings: Vec<Passing>,
     /// The concurrency groups that it and its callers hold.
     groups: Vec<String>,

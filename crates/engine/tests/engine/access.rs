@@ -124,3 +124,27 @@ fn permissions_come_from_the_nearest_place_and_a_call_cannot_widen_them() {
             .contains("`issues: write`, beyond its caller's")
     );
 }
+
+#[test]
+fn a_cache_mode_comes_from_the_nearest_place_and_a_call_cannot_widen_it() {
+    let writer = (
+        "writer.yml",
+        "on: workflow_call\ncache-mode: write\njobs: {j: {RUN}}",
+    );
+    let mode = |jobs: &str| {
+        let run = Driver::calling(jobs, &[writer]);
+        let mode = run.active.values().next().unwrap().1.job.cache_mode;
+        (!mode.never_restores, mode.saves)
+    };
+    assert_eq!(mode("  j: {RUN}"), (true, None));
+    assert_eq!(mode("  j: {RUN}\ncache-mode: none"), (false, Some(false)));
+    assert_eq!(
+        mode("  j: {cache-mode: write-only, RUN}\ncache-mode: read"),
+        (false, Some(true))
+    );
+    assert_eq!(
+        mode("  j: {uses: ./writer.yml, cache-mode: read}"),
+        (true, Some(false))
+    );
+    assert_eq!(mode("  j: {uses: ./writer.yml}"), (true, None));
+}

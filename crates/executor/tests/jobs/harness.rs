@@ -76,6 +76,7 @@ impl Machine {
             labels: ["self-hosted"].into_iter().collect(),
             timeout_seconds: 3600,
             contexts: serde_json::from_value(json!({"github": self.github})).unwrap(),
+            cache_mode: Default::default(),
             token_aliases: vec!["alias".into()],
             procedure: job.procedure.clone(),
         }

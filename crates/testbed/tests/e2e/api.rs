@@ -26,7 +26,8 @@ async fn every_described_route_exists_and_the_api_needs_the_admin_token() {
         let route = path
             .trim_start_matches("/api/v1")
             .replace("{id}", "7")
-            .replace("{guid}", "7");
+            .replace("{guid}", "7")
+            .replace("{name}", "A");
         for method in operations.as_object().unwrap().keys() {
             let method: Method = method.to_uppercase().parse().unwrap();
             let bare = || {
@@ -54,6 +55,8 @@ async fn every_described_route_exists_and_the_api_needs_the_admin_token() {
                 .await
                 .unwrap();
             let expected = match (path.contains('{'), method.as_str()) {
+                // They need a query.
+                _ if path.contains("/secrets") || path.contains("/variables") => 400,
                 (true, _) => 404,
                 // It needs a body.
                 (false, "POST") => 415,

@@ -74,7 +74,7 @@ async fn the_server_keeps_one_token_and_each_job_gets_a_read_only_one() {
     let minted = exchanges
         .iter()
         .filter(|it| it.operation == Operation::CreateToken);
-    let narrow = json!({"repository_ids": [story.repo.id()], "permissions": {"contents": "read"}});
+    let narrow = json!({"repository_ids": [story.repo.id()], "permissions": {"contents": "read", "metadata": "read"}});
     assert_eq!(
         minted
             .map(|it| it.request_body == narrow)
@@ -124,9 +124,12 @@ async fn a_job_whose_token_is_refused_fails_saying_so() {
         .push(&[(CI, &one_step("push", r#"echo ran >> "$TRACE""#))])
         .await;
     story.reached_a_job(&sha).await;
-    story
-        .github
-        .fail_next(Operation::CreateToken, Fault::Status(422));
+    // The server asks again, in case the App's permissions have just changed.
+    for _ in 0..2 {
+        story
+            .github
+            .fail_next(Operation::CreateToken, Fault::Status(422));
+    }
     let story = story.and_agent().await;
     let run = story.finished(&sha).await;
     assert_eq!(run.states(), ["build: failure"]);

@@ -159,6 +159,7 @@ async fn a_secret_reaches_neither_a_shadow_run_nor_another_ref_than_its_own() {
     story.deliver(&topic).await.unwrap();
     let mut logs = String::new();
     for run in story.all_finished(topic.head_sha()).await {
+        let run = story.api.get(&format!("/runs/{}", run.id)).await.unwrap();
         logs += &story.log(&run, "build").await;
     }
     assert_eq!(
@@ -206,4 +207,19 @@ async fn a_bad_name_value_or_place_is_refused_with_its_cause() {
         let complaint = refusal(story.cli(&Vec::from_iter(line.split(' '))).await.unwrap());
         assert!(complaint.contains(cause), "{complaint}");
     }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn dependabots_push_gets_no_secret() {
+    let story = known().await;
+    say(&story, &format!("secret set KEY {REPO} --value hidden")).await;
+    let workflow = one_step(
+        "push",
+        r#"echo "$GITHUB_ACTOR [${{ secrets.KEY }}]" >> "$TRACE""#,
+    );
+    let mut push = story.commit("main", &[(CI, &workflow)]).await;
+    push.payload["sender"]["login"] = "dependabot[bot]".into();
+    story.deliver(&push).await.unwrap();
+    story.finished(push.head_sha()).await;
+    assert_eq!(story.trace(), ["dependabot[bot] []"]);
 }

@@ -9,7 +9,7 @@ use crate::job::asks_for_gpus;
 use crate::permissions::Permissions;
 use crate::setting::Setting;
 use crate::yaml::{Entry, Kind, Node};
-use crate::{Body, Call, Job, Procedure, SecretsRead, StepsJob, Template};
+use crate::{Body, CacheMode, Call, Job, Procedure, SecretsRead, StepsJob, Template};
 
 const UNSUPPORTED_KEYS: &[&str] = &[
     "cancel-timeout-minutes",
@@ -60,9 +60,7 @@ pub(super) fn read(
     } else {
         Body::Steps(Box::new(steps_job(entry, inherited, &mut findings, report)))
     };
-    let permissions = node
-        .get("permissions")
-        .or(inherited.root.get("permissions"));
+    let own_or_inherited = |key| node.get(key).or(inherited.root.get(key));
 
     Some(Job {
         id: entry.key.to_owned(),
@@ -73,7 +71,10 @@ pub(super) fn read(
         body,
         unsupported: findings.finish(),
         secrets_read: inherited.secrets_read.clone().and_in(Some(node)),
-        permissions: permissions.map(Permissions::read),
+        permissions: own_or_inherited("permissions").map(Permissions::read),
+        cache_mode: own_or_inherited("cache-mode")
+            .map(CacheMode::read)
+            .unwrap_or_default(),
         name_site: report.site(node.get("name").unwrap_or(node).position),
         strategy: Setting::within(node, "strategy", report),
         continue_on_error: Setting::within(node, "continue-on-error", report),

@@ -10,6 +10,7 @@ use super::contexts::{
 };
 use super::events::ON;
 use super::{Field, NAMES, SCALAR, optional, required};
+use crate::CacheMode;
 use crate::permissions::SCOPES;
 
 pub const WORKFLOW: Shape = Record(&[
@@ -18,6 +19,7 @@ pub const WORKFLOW: Shape = Record(&[
     optional("run-name", Computed(RUN, &Text)),
     required("on", ON),
     optional("permissions", PERMISSIONS),
+    optional("cache-mode", Word(CacheMode::WORDS)),
     optional("env", Computed(WORKFLOW_ENV, &VARIABLES)),
     optional("defaults", Record(&[optional("run", RUN_DEFAULTS)])),
     optional("concurrency", Computed(RUN, &CONCURRENCY)),
@@ -33,6 +35,7 @@ macro_rules! job {
             optional("if", If(JOB_IF)),
             optional("strategy", Computed(STRATEGY, &Record(STRATEGY_FIELDS))),
             optional("permissions", PERMISSIONS),
+            optional("cache-mode", Word(CacheMode::WORDS)),
             optional("concurrency", Computed(JOB, &CONCURRENCY)),
             $($field),*
         ]
