@@ -21,6 +21,77 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/artifacts/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Delete an artifact */
+        delete: operations["delete_artifact"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/artifacts/{id}/download": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Download an artifact
+         * @description It takes a `Range` header.
+         */
+        get: operations["download_artifact"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/caches": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List caches, newest first */
+        get: operations["list_caches"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/caches/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Delete a cache */
+        delete: operations["delete_cache"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/deliveries": {
         parameters: {
             query?: never;
@@ -75,6 +146,27 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/dispatches": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Start a workflow that has `workflow_dispatch`
+         * @description 404 for an unknown repository, ref or workflow, 422 for bad inputs or a workflow that cannot be
+         *     started so, and 502 if the repository cannot be read.
+         */
+        post: operations["dispatch_workflow"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/jobs/{id}": {
         parameters: {
             query?: never;
@@ -82,7 +174,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Get a job and its steps */
+        /** Get a job, with its steps, annotations and summaries */
         get: operations["get_job"];
         put?: never;
         post?: never;
@@ -155,6 +247,23 @@ export interface paths {
         };
         /** Get a run and its jobs */
         get: operations["get_run"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/runs/{id}/artifacts": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List a run's artifacts, newest first */
+        get: operations["list_artifacts"];
         put?: never;
         post?: never;
         delete?: never;
@@ -238,6 +347,76 @@ export interface paths {
          */
         post: operations["rerun_failed_jobs"];
         delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/secrets": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List secrets, newest first */
+        get: operations["list_secrets"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/secrets/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Set a secret */
+        put: operations["put_secret"];
+        post?: never;
+        /** Delete a secret */
+        delete: operations["delete_secret"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/variables": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List variables, newest first */
+        get: operations["list_variables"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/variables/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Set a variable */
+        put: operations["put_variable"];
+        post?: never;
+        /** Delete a variable */
+        delete: operations["delete_variable"];
         options?: never;
         head?: never;
         patch?: never;
@@ -330,20 +509,89 @@ export interface components {
         };
         /** Format: int64 */
         AgentId: number;
+        /** @description From `::error`, `::warning`, `::notice` or a problem matcher. */
+        Annotation: {
+            /** Format: int32 */
+            end_column?: number | null;
+            /** Format: int32 */
+            end_line?: number | null;
+            level: components["schemas"]["AnnotationLevel"];
+            message: string;
+            /** @description From the repository's root, with `/`. */
+            path?: string | null;
+            /** Format: int32 */
+            start_column?: number | null;
+            /** Format: int32 */
+            start_line?: number | null;
+            /**
+             * Format: int32
+             * @description The number of the step that made it.
+             */
+            step: number;
+            title?: string | null;
+        };
+        /** @enum {string} */
+        AnnotationLevel: "notice" | "warning" | "failure";
+        Artifact: {
+            /** Format: date-time */
+            created_at: string;
+            /** @description `sha256:` and the hash that the uploader stated. */
+            digest?: string | null;
+            /** Format: date-time */
+            expires_at: string;
+            id: components["schemas"]["EntryId"];
+            job_id: components["schemas"]["JobId"];
+            /** @description A re-run may upload a name again. Jobs then get the newest. */
+            name: string;
+            /** Format: int32 */
+            run_attempt: number;
+            /**
+             * Format: int64
+             * @description In bytes.
+             */
+            size: number;
+            /** @description False for a single file that was uploaded as it is. */
+            zipped: boolean;
+        };
         /** Format: int64 */
         AttemptId: number;
+        Cache: {
+            /** Format: date-time */
+            created_at: string;
+            /**
+             * Format: date-time
+             * @description Each use puts it off.
+             */
+            expires_at: string;
+            id: components["schemas"]["EntryId"];
+            key: string;
+            /** @description The ref of the run that saved it. */
+            ref: string;
+            repository: components["schemas"]["RepositoryName"];
+            /**
+             * Format: int64
+             * @description In bytes.
+             */
+            size: number;
+            /** Format: date-time */
+            used_at: string;
+            /** @description A hash of its paths and compression. */
+            version: string;
+        };
         /** @enum {string} */
         Conclusion: "success" | "failure" | "cancelled" | "skipped" | "timed_out";
         /** @description A workflow's run, or the reason that there is none. */
         Decision: {
             detail?: string | null;
+            /** @description A `pull_request` delivery is also a `pull_request_target` event. */
+            event: string;
             kind: components["schemas"]["DecisionKind"];
             run_id?: components["schemas"]["RunId"] | null;
             workflow_path: string;
         };
         /** @enum {string} */
         DecisionKind: "started" | "invalid" | "not_triggered" | "skip_marker" | "observed" | "fork" | "conflict" | "no_merge_commit" | "invalid_config";
-        /** @description One webhook from GitHub. */
+        /** @description One webhook from GitHub, or an event that Crosscheck caused itself. */
         Delivery: {
             action?: string | null;
             /** @description The outcome in words or, until there is one, what the last try ran into. */
@@ -372,6 +620,18 @@ export interface components {
         DeliveryWithDecisions: components["schemas"]["Delivery"] & {
             decisions: components["schemas"]["Decision"][];
         };
+        Dispatch: {
+            /** @description Each as a string, or in its own type. */
+            inputs?: Record<string, never> | null;
+            /** @description A branch or a tag. The default branch if absent. */
+            ref?: string | null;
+            /** @description `OWNER/NAME`. */
+            repository: string;
+            /** @description The workflow's path, its file's name, or its `name`. */
+            workflow: string;
+        };
+        /** Format: int64 */
+        EntryId: number;
         /** @description One attempt of a job: the latest, unless another was asked for. */
         Job: {
             /** @description The name of the agent that took it. */
@@ -407,11 +667,19 @@ export interface components {
         };
         /** Format: int64 */
         JobId: number;
-        JobWithSteps: components["schemas"]["Job"] & {
+        JobWithSteps: components["schemas"]["Job"] & components["schemas"]["Remarks"] & {
             steps: components["schemas"]["Step"][];
         };
         /** @enum {string} */
         Mode: "observe" | "shadow" | "own";
+        NewValue: {
+            /**
+             * @description For a secret: only runs on refs that match one of these, such as `refs/tags/v*`, get it.
+             *     When absent, it keeps those that it has.
+             */
+            refs?: string[] | null;
+            value: string;
+        };
         Page_Agent: {
             items: {
                 /** Format: int64 */
@@ -424,6 +692,58 @@ export interface components {
                 seen_at: string;
                 /** Format: int32 */
                 slots: number;
+                version: string;
+            }[];
+            /** @description Pass it as `cursor` to get the next page. */
+            next: string | null;
+        };
+        Page_Artifact: {
+            items: {
+                /** Format: date-time */
+                created_at: string;
+                /** @description `sha256:` and the hash that the uploader stated. */
+                digest?: string | null;
+                /** Format: date-time */
+                expires_at: string;
+                id: components["schemas"]["EntryId"];
+                job_id: components["schemas"]["JobId"];
+                /** @description A re-run may upload a name again. Jobs then get the newest. */
+                name: string;
+                /** Format: int32 */
+                run_attempt: number;
+                /**
+                 * Format: int64
+                 * @description In bytes.
+                 */
+                size: number;
+                /** @description False for a single file that was uploaded as it is. */
+                zipped: boolean;
+            }[];
+            /** @description Pass it as `cursor` to get the next page. */
+            next: string | null;
+        };
+        Page_Cache: {
+            items: {
+                /** Format: date-time */
+                created_at: string;
+                /**
+                 * Format: date-time
+                 * @description Each use puts it off.
+                 */
+                expires_at: string;
+                id: components["schemas"]["EntryId"];
+                key: string;
+                /** @description The ref of the run that saved it. */
+                ref: string;
+                repository: components["schemas"]["RepositoryName"];
+                /**
+                 * Format: int64
+                 * @description In bytes.
+                 */
+                size: number;
+                /** Format: date-time */
+                used_at: string;
+                /** @description A hash of its paths and compression. */
                 version: string;
             }[];
             /** @description Pass it as `cursor` to get the next page. */
@@ -496,12 +816,33 @@ export interface components {
             /** @description Pass it as `cursor` to get the next page. */
             next: string | null;
         };
+        Page_StoredValue: {
+            items: {
+                /** Format: int64 */
+                id: number;
+                /** @description In upper case. */
+                name: string;
+                /** @description Patterns of the refs whose runs get this secret. Empty for all. */
+                refs: string[];
+                /** Format: date-time */
+                updated_at: string;
+                /** @description A variable's. A secret's is never shown. */
+                value?: string | null;
+            }[];
+            /** @description Pass it as `cursor` to get the next page. */
+            next: string | null;
+        };
         /** @description An error, as RFC 9457 lays it out. */
         Problem: {
             detail: string;
             /** Format: int32 */
             status: number;
             title: string;
+        };
+        /** @description They arrive when the job ends. */
+        Remarks: {
+            annotations: components["schemas"]["Annotation"][];
+            summaries: components["schemas"]["Summary"][];
         };
         /** @description `owner/name`. It is safe in the path of a URL. */
         RepositoryName: string;
@@ -549,6 +890,8 @@ export interface components {
         RunWithJobs: components["schemas"]["Run"] & {
             /** @description The jobs reached so far. A job appears once all that it needs has finished. */
             jobs: components["schemas"]["Job"][];
+            /** @description The concurrency groups in which the run, or a job of it, waits for its turn. */
+            waits_in?: string[];
         };
         /** @description The full id of a git object. It is safe as an argument to git. */
         Sha: string;
@@ -570,6 +913,25 @@ export interface components {
             number: number;
             /** Format: date-time */
             started_at: string;
+        };
+        /** @description A secret or a variable. */
+        StoredValue: {
+            /** Format: int64 */
+            id: number;
+            /** @description In upper case. */
+            name: string;
+            /** @description Patterns of the refs whose runs get this secret. Empty for all. */
+            refs: string[];
+            /** Format: date-time */
+            updated_at: string;
+            /** @description A variable's. A secret's is never shown. */
+            value?: string | null;
+        };
+        /** @description What one step wrote to `GITHUB_STEP_SUMMARY`. */
+        Summary: {
+            markdown: string;
+            /** Format: int32 */
+            step: number;
         };
     };
     responses: never;
@@ -601,6 +963,134 @@ export interface operations {
                 content: {
                     "application/json": components["schemas"]["Page_Agent"];
                 };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    delete_artifact: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: components["schemas"]["EntryId"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description It is gone */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    download_artifact: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: components["schemas"]["EntryId"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A zip archive, or the one file that was uploaded as it is */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/octet-stream": string;
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_caches: {
+        parameters: {
+            query?: {
+                /** @description `OWNER/NAME`, in any letter case. */
+                repo?: string;
+                /** @description A full ref, such as `refs/heads/main` or `refs/pull/7/merge`. */
+                ref?: string;
+                /** @description A key, or its start. */
+                key?: string;
+                /** @description `next`, from the page before. */
+                cursor?: string;
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A page of caches */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_Cache"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    delete_cache: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: components["schemas"]["EntryId"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description It is gone, and its key is free */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
             /** @description An error */
             default: {
@@ -695,6 +1185,39 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Delivery"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    dispatch_workflow: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Dispatch"];
+            };
+        };
+        responses: {
+            /** @description The new run */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Run"];
                 };
             };
             /** @description An error */
@@ -877,6 +1400,41 @@ export interface operations {
             };
         };
     };
+    list_artifacts: {
+        parameters: {
+            query?: {
+                /** @description `next`, from the page before. */
+                cursor?: string;
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                id: components["schemas"]["RunId"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A page of artifacts, of all attempts */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_Artifact"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     cancel_run: {
         parameters: {
             query?: never;
@@ -988,6 +1546,244 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["RunWithJobs"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_secrets: {
+        parameters: {
+            query?: {
+                /** @description An organisation or user, for all of its repositories. */
+                org?: string;
+                /** @description `OWNER/NAME`. */
+                repo?: string;
+                /** @description One environment of `repo`. */
+                environment?: string;
+                /** @description `next`, from the page before. */
+                cursor?: string;
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A page of secrets */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_StoredValue"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    put_secret: {
+        parameters: {
+            query?: {
+                /** @description An organisation or user, for all of its repositories. */
+                org?: string;
+                /** @description `OWNER/NAME`. */
+                repo?: string;
+                /** @description One environment of `repo`. */
+                environment?: string;
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewValue"];
+            };
+        };
+        responses: {
+            /** @description The secret */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["StoredValue"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    delete_secret: {
+        parameters: {
+            query?: {
+                /** @description An organisation or user, for all of its repositories. */
+                org?: string;
+                /** @description `OWNER/NAME`. */
+                repo?: string;
+                /** @description One environment of `repo`. */
+                environment?: string;
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The secret, as it was */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["StoredValue"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_variables: {
+        parameters: {
+            query?: {
+                /** @description An organisation or user, for all of its repositories. */
+                org?: string;
+                /** @description `OWNER/NAME`. */
+                repo?: string;
+                /** @description One environment of `repo`. */
+                environment?: string;
+                /** @description `next`, from the page before. */
+                cursor?: string;
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A page of variables */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_StoredValue"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    put_variable: {
+        parameters: {
+            query?: {
+                /** @description An organisation or user, for all of its repositories. */
+                org?: string;
+                /** @description `OWNER/NAME`. */
+                repo?: string;
+                /** @description One environment of `repo`. */
+                environment?: string;
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewValue"];
+            };
+        };
+        responses: {
+            /** @description The variable */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["StoredValue"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    delete_variable: {
+        parameters: {
+            query?: {
+                /** @description An organisation or user, for all of its repositories. */
+                org?: string;
+                /** @description `OWNER/NAME`. */
+                repo?: string;
+                /** @description One environment of `repo`. */
+                environment?: string;
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The variable, as it was */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["StoredValue"];
                 };
             };
             /** @description An error */
