@@ -18,6 +18,7 @@ mod results;
 mod service;
 
 mod app;
+mod disk;
 mod duration;
 mod git;
 mod github;

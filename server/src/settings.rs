@@ -40,18 +40,8 @@ pub struct Settings {
     )]
     pub webhook_secret: Option<SecretString>,
 
-    /// Repositories are at <URL>/<owner>/<name>.git
-    #[arg(
-        long,
-        env = "CROSSCHECK_GITHUB_URL",
-        value_name = "URL",
-        default_value = "https://github.com"
-    )]
-    pub github_url: Url,
-
-    /// GitHub's REST API; by default api.github.com, or /api/v3 on another host
-    #[arg(long, env = "CROSSCHECK_GITHUB_API_URL", value_name = "URL", value_parser = http_url)]
-    pub github_api_url: Option<Url>,
+    #[command(flatten)]
+    pub github: GitHubSetting,
 
     /// The GitHub App's id; without an App, jobs run but no checks are posted
     #[arg(long, env = "CROSSCHECK_GITHUB_APP_ID", value_name = "ID")]
@@ -65,14 +55,8 @@ pub struct Settings {
     #[arg(long, env = "CROSSCHECK_GITHUB_PACING", value_name = "BOOL", value_parser = BoolishValueParser::new())]
     pub github_pacing: Option<bool>,
 
-    /// The mode of workflow files that the config does not name: observe, shadow or own
-    #[arg(
-        long,
-        env = "CROSSCHECK_DEFAULT_MODE",
-        value_name = "MODE",
-        default_value = "shadow"
-    )]
-    pub default_mode: Mode,
+    #[command(flatten)]
+    pub modes: ModeSetting,
 
     /// The API's bearer token; generated into the data folder when unset
     #[arg(
@@ -117,17 +101,55 @@ pub struct Settings {
 }
 
 impl Settings {
-    fn is_github_dot_com(&self) -> bool {
+    pub fn paces_github(&self) -> bool {
+        self.github_pacing.unwrap_or(self.github.is_dot_com())
+    }
+}
+
+#[derive(clap::Args)]
+pub struct GitHubSetting {
+    /// Repositories are at <URL>/<owner>/<name>.git
+    #[arg(
+        long,
+        env = "CROSSCHECK_GITHUB_URL",
+        value_name = "URL",
+        default_value = "https://github.com"
+    )]
+    github_url: Url,
+
+    /// GitHub's REST API; by default api.github.com, or /api/v3 on another host
+    #[arg(long, env = "CROSSCHECK_GITHUB_API_URL", value_name = "URL", value_parser = http_url)]
+    github_api_url: Option<Url>,
+}
+
+impl GitHubSetting {
+    fn is_dot_com(&self) -> bool {
         self.github_url.host_str() == Some("github.com")
     }
 
-    pub fn github_api_url(&self) -> String {
-        api_url(&self.github_url, self.github_api_url.as_ref())
+    pub fn url(&self) -> String {
+        base(&self.github_url)
     }
 
-    pub fn paces_github(&self) -> bool {
-        self.github_pacing.unwrap_or(self.is_github_dot_com())
+    pub fn api_url(&self) -> String {
+        match &self.github_api_url {
+            Some(url) => base(url),
+            None if self.is_dot_com() => "https://api.github.com".to_owned(),
+            None => format!("{}/api/v3", self.url()),
+        }
     }
+}
+
+#[derive(clap::Args)]
+pub struct ModeSetting {
+    /// The mode of workflow files that the config does not name: observe, shadow or own
+    #[arg(
+        long,
+        env = "CROSSCHECK_DEFAULT_MODE",
+        value_name = "MODE",
+        default_value = "shadow"
+    )]
+    pub default_mode: Mode,
 }
 
 #[derive(clap::Args)]
@@ -144,15 +166,6 @@ impl DataDirSetting {
         let path =
             path.ok_or_else(|| anyhow::anyhow!("no home folder: set CROSSCHECK_DATA_DIR"))?;
         Ok(std::path::absolute(path)?)
-    }
-}
-
-/// The address of GitHub's REST API, unless one is `given`.
-pub fn api_url(github: &Url, given: Option<&Url>) -> String {
-    match given {
-        Some(url) => base(url),
-        None if github.host_str() == Some("github.com") => "https://api.github.com".to_owned(),
-        None => format!("{}/api/v3", base(github)),
     }
 }
 

@@ -1,8 +1,9 @@
 //! The `concurrency` of a workflow or job.
 
-use crosscheck_expr::Value;
+use crosscheck_expr::{Scope, Value};
 
-use crate::setting::{optional_boolean, string};
+use crate::Diagnostic;
+use crate::setting::{Setting, optional_boolean, string};
 
 /// GitHub's limit.
 const MAX_GROUP_CHARS: usize = 400;
@@ -25,7 +26,11 @@ pub enum OnArrival {
 }
 
 impl Concurrency {
-    pub(crate) fn new(value: &Value) -> Result<Self, String> {
+    pub(crate) fn of(setting: Option<&Setting>, scope: &Scope) -> Result<Option<Self>, Diagnostic> {
+        setting.map(|it| it.get(scope, Self::new)).transpose()
+    }
+
+    fn new(value: &Value) -> Result<Self, String> {
         let field = |key| value.get(key).unwrap_or(&Value::Null);
         let group = match value {
             Value::Object(_) => string(field("group"))?,

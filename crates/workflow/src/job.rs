@@ -113,11 +113,7 @@ impl Job {
     }
 
     pub fn concurrency(&self, scope: &Scope) -> Result<Option<Concurrency>, Diagnostic> {
-        (self
-            .concurrency
-            .as_ref()
-            .map(|it| it.get(scope, Concurrency::new)))
-        .transpose()
+        Concurrency::of(self.concurrency.as_ref(), scope)
     }
 
     fn name_reads_cell(&self) -> bool {

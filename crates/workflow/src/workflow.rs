@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crosscheck_expr::{Scope, Text};
+use crosscheck_expr::{Object, Scope, Text};
 
 use crate::budget::{Budget, MAX_EXPANDED_BYTES};
 use crate::call::Interface;
@@ -25,7 +25,7 @@ pub fn is_workflow_path(path: &str) -> bool {
 pub struct Workflow {
     pub path: String,
     pub name: Option<String>,
-    pub run_name: Option<Text>,
+    pub(crate) run_name: Option<Text>,
     pub on: Triggers,
     /// In the file's order.
     pub jobs: Vec<Job>,
@@ -49,6 +49,14 @@ impl Workflow {
         self.name.as_deref().unwrap_or(&self.path)
     }
 
+    /// Its `run-name`, unless that is blank or cannot be evaluated.
+    pub fn title(&self, github: Object, inputs: Object, vars: Object) -> Option<String> {
+        let contexts = [("github", github), ("inputs", inputs), ("vars", vars)];
+        let scope = Scope::new(Object::from_iter(contexts));
+        let title = self.run_name.as_ref()?.render(&scope).ok();
+        title.filter(|title| !title.trim().is_empty())
+    }
+
     /// Ids match without regard to case.
     pub fn job(&self, id: &str) -> Option<&Job> {
         self.jobs
@@ -69,11 +77,7 @@ impl Workflow {
     }
 
     pub fn concurrency(&self, scope: &Scope) -> Result<Option<Concurrency>, Diagnostic> {
-        (self
-            .concurrency
-            .as_ref()
-            .map(|it| it.get(scope, Concurrency::new)))
-        .transpose()
+        Concurrency::of(self.concurrency.as_ref(), scope)
     }
 
     /// The outputs that this workflow gives its caller. `scope` has `jobs`, `inputs` and `github`.

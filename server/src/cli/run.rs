@@ -10,7 +10,6 @@ use crosscheck_protocol::Profile;
 use crate::local::jobs::{self, Interrupts, Secrets};
 use crate::local::supplies::{self, Supplies};
 use crate::local::{self, Options, Prepared, Purpose, Verdict, one_line, print};
-use crate::settings::base;
 
 const LEAST_DEFAULT_SLOTS: u16 = 4;
 const TOKEN: &str = "GITHUB_TOKEN";
@@ -38,7 +37,7 @@ pub struct Run {
 impl Run {
     pub async fn run(self) -> anyhow::Result<ExitCode> {
         let secrets = secrets(&self.secrets)?;
-        let github_url = base(&self.options.github_url);
+        let github_url = self.options.github.url();
         let settings = jobs::Settings {
             supplies: Arc::new(Supplies::new(
                 self.supplies,

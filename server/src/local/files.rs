@@ -1,12 +1,13 @@
 //! The workflow files of the working tree.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs::{self, File};
-use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use anyhow::{Context, ensure};
-use crosscheck_workflow::{FOLDERS, MAX_FILE_BYTES};
+use crosscheck_workflow::FOLDERS;
+
+use crate::disk::read_source;
 
 pub struct Files {
     /// By their paths from the repository's root, unless they lie outside it.
@@ -76,12 +77,8 @@ impl Files {
         files.map(|path| self.add(root, path)).collect()
     }
 
-    /// Reads just enough of a file that is too large for the parser to say so.
     fn add(&mut self, root: &Path, path: &Path) -> anyhow::Result<String> {
-        let mut bytes = Vec::new();
-        (File::open(path)
-            .and_then(|it| it.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)))
-        .with_context(|| format!("cannot read {}", path.display()))?;
+        let bytes = read_source(path).with_context(|| format!("cannot read {}", path.display()))?;
         let name = path
             .strip_prefix(root)
             .unwrap_or(path)

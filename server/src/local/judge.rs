@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::Context;
 use chrono::Utc;
 use crosscheck_engine::Plan;
-use crosscheck_expr::{Object, Scope, Value};
+use crosscheck_expr::{Object, Value};
 use crosscheck_workflow::on::{Event, InputError, Inputs, Occasion};
 use crosscheck_workflow::{Changes, Invalid, Mismatch, Resolved, Workflow};
 use serde_json::json;
@@ -17,7 +17,7 @@ use super::files::Files;
 use super::inputs::Given;
 use super::snapshot::Snapshot;
 use super::{Options, Purpose, payload};
-use crate::{remote, settings};
+use crate::remote;
 
 pub struct Judged {
     pub path: String,
@@ -45,12 +45,7 @@ impl Verdict {
         let Self::Starts { plan, .. } = self else {
             return None;
         };
-        let scope = Scope::default()
-            .with("github", plan.github.clone())
-            .with("inputs", plan.inputs.clone())
-            .with("vars", plan.vars.clone());
-        let title = plan.workflow.root().run_name.as_ref()?.render(&scope);
-        title.ok().filter(|title| !title.trim().is_empty())
+        (plan.workflow.root()).title(plan.github.clone(), plan.inputs.clone(), plan.vars.clone())
     }
 
     /// Why it does not start, or would not on the service.
@@ -251,8 +246,8 @@ impl Judge<'_> {
             run_number: 1,
             workflow_name: workflow.display_name(),
             workflow_path: &workflow.path,
-            server_url: &settings::base(&options.github_url),
-            api_url: &settings::api_url(&options.github_url, options.github_api_url.as_ref()),
+            server_url: &options.github.url(),
+            api_url: &options.github.api_url(),
             has_secrets: true,
         };
         let mut github = occasion.context(&payload);

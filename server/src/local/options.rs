@@ -6,9 +6,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
 use serde_json::Value;
-use url::Url;
 
-use crate::settings::http_url;
+use crate::settings::GitHubSetting;
 
 /// The most that GitHub sends.
 const MAX_PAYLOAD_BYTES: u64 = 25 * 1024 * 1024;
@@ -33,17 +32,8 @@ pub struct Options {
     /// A JSON file whose fields replace those of the made-up payload
     #[arg(short = 'e', long, value_name = "PAYLOAD")]
     pub payload: Option<PathBuf>,
-    /// Repositories are at <URL>/<owner>/<name>.git
-    #[arg(
-        long,
-        env = "CROSSCHECK_GITHUB_URL",
-        value_name = "URL",
-        default_value = "https://github.com"
-    )]
-    pub github_url: Url,
-    /// GitHub's REST API; by default api.github.com, or /api/v3 on another host
-    #[arg(long, env = "CROSSCHECK_GITHUB_API_URL", value_name = "URL", value_parser = http_url)]
-    pub github_api_url: Option<Url>,
+    #[command(flatten)]
+    pub github: GitHubSetting,
 }
 
 fn pair(text: &str) -> Result<(String, String), &'static str> {

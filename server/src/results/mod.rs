@@ -21,6 +21,7 @@ use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
+use anyhow::Context;
 use axum::Router;
 use axum::http::HeaderMap;
 use axum::response::Response;
@@ -35,6 +36,7 @@ use self::signer::Signer;
 use crate::app::App;
 use crate::http::new_token;
 use crate::store::{self, entries::Entry};
+use crate::wake::every;
 
 const SWEEP_INTERVAL: Duration = Duration::from_secs(5);
 
@@ -76,10 +78,7 @@ pub async fn admit(
 
 /// The leader's duty: removes what has expired, was deleted or evicted, or was left unfinished.
 pub async fn expire(app: &App) -> Infallible {
-    loop {
-        if let Err(error) = app.results.0.sweep().await {
-            tracing::warn!("cannot remove old artifacts and caches: {error:#}");
-        }
-        tokio::time::sleep(SWEEP_INTERVAL).await;
-    }
+    let sweep =
+        async || (app.results.0.sweep().await).context("cannot remove old artifacts and caches");
+    every(SWEEP_INTERVAL, sweep).await
 }

@@ -52,10 +52,10 @@ pub async fn start(settings: Settings, shutdown: CancellationToken) -> anyhow::R
     let address = listener.local_addr()?;
     let config = Config {
         public_url: (settings.public_url.as_ref()).map_or(format!("http://{address}"), base),
-        github_url: base(&settings.github_url),
-        github_api_url: settings.github_api_url(),
+        github_url: settings.github.url(),
+        github_api_url: settings.github.api_url(),
         paces_github: settings.paces_github(),
-        default_mode: settings.default_mode,
+        default_mode: settings.modes.default_mode,
         webhook_secret,
         admin_token: data_dir.token(given(&settings.admin_token), ADMIN_TOKEN_FILE)?,
         join_token: data_dir.token(given(&settings.join_token), JOIN_TOKEN_FILE)?,
@@ -107,7 +107,7 @@ fn given(secret: &Option<SecretString>) -> Option<SecretString> {
 
 fn github(settings: &Settings) -> anyhow::Result<Option<GitHub>> {
     match (settings.github_app_id, &settings.github_private_key_file) {
-        (Some(id), Some(key)) => GitHub::new(&settings.github_api_url(), id, key).map(Some),
+        (Some(id), Some(key)) => GitHub::new(&settings.github.api_url(), id, key).map(Some),
         (Some(_), None) => bail!("set CROSSCHECK_GITHUB_PRIVATE_KEY_FILE to the App's .pem file"),
         (None, Some(_)) => bail!("set CROSSCHECK_GITHUB_APP_ID to the id of the key's App"),
         (None, None) => Ok(None),

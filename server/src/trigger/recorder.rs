@@ -1,6 +1,5 @@
 //! Stores a judgement: runs, decisions, and the checks that say why something cannot run.
 
-use crosscheck_expr::{Object, Scope};
 use crosscheck_policy::Mode;
 use crosscheck_workflow::on::Inputs;
 use sqlx::PgConnection;
@@ -145,7 +144,7 @@ impl<'a> Recorder<'a> {
         };
         let vars = store::plans::insert(self.tx, run.id, &plan).await?;
         github.insert("event", self.cause.payload.clone());
-        let run_name = run_name(resolution, github, inputs, vars);
+        let run_name = (resolution.workflow.root()).title(github, inputs.typed.clone(), vars);
         if let Some(title) = &run_name {
             store::runs::retitle(&mut *self.tx, run.id, &shortened(title)).await?;
         }
@@ -208,23 +207,6 @@ impl<'a> Recorder<'a> {
         )
         .await
     }
-}
-
-/// A `run-name` that is blank or cannot be evaluated leaves the default title.
-fn run_name(
-    resolution: &Resolution,
-    github: Object,
-    inputs: &Inputs,
-    vars: Object,
-) -> Option<String> {
-    let run_name = resolution.workflow.root().run_name.as_ref()?;
-    let scope = (Scope::default().with("github", github))
-        .with("inputs", inputs.typed.clone())
-        .with("vars", vars);
-    run_name
-        .render(&scope)
-        .ok()
-        .filter(|it| !it.trim().is_empty())
 }
 
 fn shortened(name: &str) -> String {

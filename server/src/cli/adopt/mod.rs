@@ -11,16 +11,17 @@ use crosscheck_policy::{AdoptError, CONFIG_PATH, Config, Mode, is_misnamed_confi
 use crosscheck_workflow::is_workflow_path;
 
 use self::guide::Guide;
-use super::check::{Modes, Report, Repository, Target};
+use super::check::{Report, Repository, Target};
 use super::snippet;
 use crate::local::origin_name;
+use crate::settings::ModeSetting;
 
 #[derive(clap::Args)]
 pub struct Adopt {
     /// The workflow: its path, or its file's name in .github/workflows
     file: PathBuf,
     #[command(flatten)]
-    modes: Modes,
+    modes: ModeSetting,
 }
 
 impl Adopt {

@@ -4,12 +4,11 @@ mod report;
 mod repository;
 mod target;
 
+use crate::settings::ModeSetting;
 use std::collections::btree_map::{BTreeMap, Entry};
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
-
-use crosscheck_policy::Mode;
 
 pub(super) use self::report::Report;
 pub(super) use self::repository::Repository;
@@ -24,19 +23,7 @@ pub struct Check {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    modes: Modes,
-}
-
-#[derive(clap::Args)]
-pub(super) struct Modes {
-    /// The server's mode for workflow files that the config does not name
-    #[arg(
-        long,
-        env = "CROSSCHECK_DEFAULT_MODE",
-        value_name = "MODE",
-        default_value = "shadow"
-    )]
-    pub default_mode: Mode,
+    modes: ModeSetting,
 }
 
 impl Check {

@@ -1,20 +1,16 @@
 //! A repository's workflows and config as they are on disk, and what is wrong with them.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs::File;
-use std::io::{self, Read};
-use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use crosscheck_policy::{CONFIG_PATH, Config, Mode, is_misnamed_config, unmatched_names};
 use crosscheck_workflow::lint::{Document, Documents, Rule, Warning, split_links};
 use crosscheck_workflow::metadata::Metadata;
-use crosscheck_workflow::{
-    Diagnostic, Invalid, MAX_FILE_BYTES, Position, Resolved, is_workflow_path,
-};
+use crosscheck_workflow::{Diagnostic, Invalid, Position, Resolved, is_workflow_path};
 
 use super::Report;
 use super::target::{Target, repository_files};
+use crate::disk::read_source;
 
 const MAX_FILES: usize = 2000;
 const MAX_BYTES: usize = 64 << 20;
@@ -41,7 +37,7 @@ impl Repository {
         };
         let mut bytes = 0;
         for path in paths {
-            let source = read(&target.root.join(&path));
+            let source = read_source(&target.root.join(&path));
             let source = source.with_context(|| format!("cannot read {path}"))?;
             bytes += source.len();
             ensure!(bytes <= MAX_BYTES, "its workflows come to over 64 MiB");
@@ -81,7 +77,7 @@ impl Repository {
         }
         let on_disk = |path: &str| {
             let path = target.root.join(path);
-            path.is_file().then(|| read(&path).ok())?
+            path.is_file().then(|| read_source(&path).ok())?
         };
         for document in reached.iter().filter_map(|it| self.documents.get(*it)) {
             warnings.extend(document.warnings(on_disk));
@@ -161,12 +157,4 @@ impl Kind {
             _ => Self::Workflow,
         }
     }
-}
-
-/// One byte past the limit is enough for the parser to refuse the file.
-fn read(path: &Path) -> io::Result<Vec<u8>> {
-    let mut source = Vec::new();
-    let mut file = File::open(path)?.take(MAX_FILE_BYTES as u64 + 1);
-    file.read_to_end(&mut source)?;
-    Ok(source)
 }
