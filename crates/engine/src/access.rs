@@ -59,6 +59,12 @@ impl Access {
         }
     }
 
+    /// Whether the job, or the first call on the way to it, names this stored secret.
+    pub fn mentions(&self, name: &str) -> bool {
+        let passed = self.passings.first().map(Passing::reads);
+        self.secrets_read.includes(name) || passed.is_some_and(|it| it.includes(name))
+    }
+
     /// The job with its token and the secrets that it reads. An error is why the job fails.
     pub fn assign(
         &self,

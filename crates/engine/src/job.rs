@@ -66,7 +66,12 @@ impl Job {
         matches!(self.status, Status::Queued | Status::InProgress)
     }
 
+    /// `continue-on-error` excuses a failed step, and not a job that ran out of time.
+    pub fn is_excused(&self) -> bool {
+        self.may_fail && self.conclusion() == Some(Conclusion::Failure)
+    }
+
     pub(crate) fn fails_the_run(&self) -> bool {
-        !self.may_fail && self.conclusion().is_some_and(Conclusion::is_failure)
+        !self.is_excused() && self.conclusion().is_some_and(Conclusion::is_failure)
     }
 }

@@ -25,7 +25,7 @@ mod walk;
 pub use access::{Access, Stored, Work};
 pub use job::Job;
 pub use key::JobKey;
-pub use plan::Plan;
+pub use plan::{Plan, Venue};
 pub use rerun::Rerun;
 pub use run::{Effects, Progress, Refusal, Run};
 pub use walk::MAX_JOBS;

@@ -14,6 +14,8 @@ pub(crate) enum Verdict {
     Skipped,
     Success,
     Cancelled,
+    /// As on GitHub, `cancelled` to the jobs that need it. It still fails the run.
+    TimedOut,
     Failure,
 }
 
@@ -23,7 +25,7 @@ impl From<Verdict> for Conclusion {
             Verdict::Skipped => Self::Skipped,
             Verdict::Success => Self::Success,
             Verdict::Cancelled => Self::Cancelled,
-            Verdict::Failure => Self::Failure,
+            Verdict::TimedOut | Verdict::Failure => Self::Failure,
         }
     }
 }
@@ -41,6 +43,7 @@ impl Outcome {
         let verdict = match result.conclusion {
             Conclusion::Skipped => Verdict::Skipped,
             Conclusion::Cancelled => Verdict::Cancelled,
+            Conclusion::TimedOut => Verdict::TimedOut,
             _ if job.fails_the_run() => Verdict::Failure,
             _ => Verdict::Success,
         };
@@ -61,7 +64,11 @@ impl Outcome {
 
     pub fn to_context(&self) -> Value {
         let outputs: Object = self.outputs.clone().into_iter().collect();
-        let result = Conclusion::from(self.verdict).as_str();
-        Object::from_iter([("result", Value::from(result)), ("outputs", outputs.into())]).into()
+        let result = match self.verdict {
+            Verdict::TimedOut => Conclusion::Cancelled,
+            verdict => verdict.into(),
+        };
+        let result = Value::from(result.as_str());
+        Object::from_iter([("result", result), ("outputs", outputs.into())]).into()
     }
 }

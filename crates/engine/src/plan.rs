@@ -15,6 +15,16 @@ pub struct Plan {
     pub inputs: Object,
     /// Those of the organisation and the repository. An environment's join a job as it starts.
     pub vars: Object,
+    pub venue: Venue,
+}
+
+/// Where a run's jobs go.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Venue {
+    /// To agents, with tokens that the service issues.
+    Service,
+    /// To the user's own machine, whatever their `runs-on`, and with the user's own token.
+    Local,
 }
 
 /// Where a workflow's file is.

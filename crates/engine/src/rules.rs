@@ -1,6 +1,9 @@
 //! Rules that a run and its preview both apply.
 
-use crosscheck_workflow::{Diagnostic, Job, Permissions, Unsupported, Workflow};
+use crosscheck_expr::Scope;
+use crosscheck_workflow::{Diagnostic, Job, Permissions, StepsJob, Unsupported, Workflow};
+
+use crate::Venue;
 
 /// The most unsupported features that one job's failure lists.
 const MAX_NAMED_FEATURES: usize = 20;
@@ -13,24 +16,38 @@ pub(crate) fn refuse_unsupported(workflow: &Workflow, job: &Job) -> Result<(), S
         let message = format!("Crosscheck does not support {} yet", it.feature);
         Diagnostic::new(&workflow.path, it.position, message).to_string()
     };
-    let named = job.unsupported.iter().take(MAX_NAMED_FEATURES);
+    let certain = job.unsupported.iter().filter(|it| it.is_certain);
+    let named = certain.take(MAX_NAMED_FEATURES);
     match named.map(describe).collect::<Vec<_>>().as_slice() {
         [] => Ok(()),
         lines => Err(lines.join("\n")),
     }
 }
 
+pub(crate) fn labels(
+    venue: Venue,
+    job: &StepsJob,
+    scope: &Scope,
+) -> Result<Vec<String>, Diagnostic> {
+    match venue {
+        Venue::Service => job.runs_on(scope),
+        Venue::Local => job.runs_on_loosely(scope),
+    }
+}
+
 /// Those that the job or the nearest of its callers sets. A call can only narrow them, and a
-/// caller that sets none lends no more than reading.
+/// caller that sets none lends no more than the service's default, which is reading.
 pub(crate) fn permissions(
+    venue: Venue,
     workflow: &Workflow,
     job: &Job,
     is_called: bool,
     of_callers: Option<Permissions>,
 ) -> Result<Option<Permissions>, Diagnostic> {
-    let limit = of_callers.unwrap_or(Permissions::read_all());
+    let limit = of_callers.or((venue == Venue::Service).then(Permissions::read_all));
     let own = job.permissions.filter(|_| is_called);
-    let excess = own.map(|own| own.beyond(limit)).unwrap_or_default();
+    let excess = own.zip(limit).map(|(own, limit)| own.beyond(limit));
+    let excess = excess.unwrap_or_default();
     if excess.is_empty() {
         return Ok(job.permissions.or(of_callers));
     }

@@ -8,7 +8,8 @@ use crate::diagnostic::{Site, shorten};
 use crate::permissions::Permissions;
 use crate::setting::{Setting, optional_boolean, optional_limit, string};
 use crate::{
-    CacheMode, Call, Cell, Concurrency, Diagnostic, Expansion, Position, Procedure, SecretsRead,
+    CacheMode, Call, Cell, Concurrency, Containers, Diagnostic, Expansion, Position, Procedure,
+    SecretsRead,
 };
 
 const DEFAULT_TIMEOUT_MINUTES: f64 = 360.0;
@@ -30,7 +31,7 @@ pub struct Job {
     pub needs: Vec<String>,
     pub condition: Condition,
     pub body: Body,
-    /// What the job or its workflow uses and Crosscheck lacks. Such a job must not run.
+    /// What the job or its workflow uses and Crosscheck lacks.
     pub unsupported: Vec<Unsupported>,
     /// The workflow's `env` included.
     pub secrets_read: SecretsRead,
@@ -50,6 +51,8 @@ pub struct Unsupported {
     /// A noun phrase, such as "a runner `group`".
     pub feature: String,
     pub position: Position,
+    /// The job must not run. Otherwise it is for its evaluated settings to refuse it.
+    pub is_certain: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -62,6 +65,7 @@ pub enum Body {
 #[derive(Clone, Debug)]
 pub struct StepsJob {
     pub procedure: Procedure,
+    pub containers: Containers,
     pub(crate) runs_on: Setting,
     pub(crate) timeout_minutes: Setting,
     pub(crate) environment: Setting,
@@ -129,6 +133,20 @@ impl Job {
 impl StepsJob {
     /// The labels that an agent must have: at least one.
     pub fn runs_on(&self, scope: &Scope) -> Result<Vec<String>, Diagnostic> {
+        self.runs_on.get(scope, |runs_on| {
+            if runs_on.get("group").is_some() {
+                return Err("a runner `group` is not supported".into());
+            }
+            let labels = labels(runs_on)?;
+            match labels.iter().find(|label| asks_for_gpus(label)) {
+                Some(label) => Err(format!("the label `{label}` is not supported")),
+                None => Ok(labels),
+            }
+        })
+    }
+
+    /// All that `runs-on` says of the machine, with a group's name as one more label.
+    pub fn runs_on_loosely(&self, scope: &Scope) -> Result<Vec<String>, Diagnostic> {
         self.runs_on.get(scope, labels)
     }
 
@@ -150,23 +168,23 @@ impl StepsJob {
 }
 
 fn labels(runs_on: &Value) -> Result<Vec<String>, String> {
-    let mut labels = runs_on;
-    for (key, value) in runs_on
-        .as_object()
-        .into_iter()
-        .flat_map(|mapping| mapping.iter())
-    {
-        match key {
-            "labels" => labels = value,
-            "group" => return Err("a runner `group` is not supported".into()),
-            _ => return Err(format!("unexpected key `{key}`")),
-        }
-    }
-    let labels = labels.as_array().unwrap_or(std::slice::from_ref(labels));
+    let parts = match runs_on.as_object() {
+        None => vec![runs_on],
+        Some(mapping) => (mapping.iter())
+            .map(|(key, value)| match key {
+                "group" | "labels" => Ok(value),
+                _ => Err(format!("unexpected key `{key}`")),
+            })
+            .collect::<Result<_, _>>()?,
+    };
+    let lists = parts.into_iter();
+    let labels: Vec<_> = lists
+        .flat_map(|it| it.as_array().unwrap_or(std::slice::from_ref(it)))
+        .collect();
     if labels.is_empty() || labels.len() > MAX_LABELS {
         return Err(format!("there must be from 1 to {MAX_LABELS} labels"));
     }
-    labels.iter().map(label).collect()
+    labels.into_iter().map(label).collect()
 }
 
 fn label(value: &Value) -> Result<String, String> {
@@ -177,8 +195,6 @@ fn label(value: &Value) -> Result<String, String> {
         Err(format!(
             "a label is longer than {MAX_LABEL_CHARS} characters"
         ))
-    } else if asks_for_gpus(&label) {
-        Err(format!("the label `{label}` is not supported"))
     } else {
         Ok(label)
     }

@@ -53,10 +53,6 @@ impl SecretsRead {
             Self::All => true,
         }
     }
-
-    pub fn is_empty(&self) -> bool {
-        matches!(self, Self::Named(names) if names.is_empty())
-    }
 }
 
 /// A call's `secrets`, kept unevaluated so that no secret is stored with a waiting job.
@@ -80,6 +76,14 @@ impl Passing {
             })
             .collect();
         Self { secrets, contexts }
+    }
+
+    /// Those of the caller's secrets that it mentions.
+    pub fn reads(&self) -> SecretsRead {
+        let mut read = SecretsRead::default();
+        let expressions = self.secrets.iter().flat_map(|(_, text)| text.expressions());
+        expressions.for_each(|it| read.note(it));
+        read
     }
 
     /// The callee's secrets. `scope` has `github`, `vars` and the caller's `secrets`.

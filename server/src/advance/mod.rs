@@ -31,7 +31,9 @@ pub enum Command {
 pub enum Error {
     #[error(transparent)]
     Refused(#[from] Refusal),
-    #[error("the run never started, because its workflow is invalid; push a fix")]
+    #[error(
+        "the run never started, so it has no jobs; remove the cause that it gives, then push or dispatch again"
+    )]
     NeverStarted,
     #[error(transparent)]
     Failed(#[from] anyhow::Error),

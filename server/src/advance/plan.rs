@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::Context;
-use crosscheck_engine::Plan;
+use crosscheck_engine::{Plan, Venue};
 use crosscheck_expr::Value;
 use crosscheck_workflow::{Resolved, Workflow};
 
@@ -36,5 +36,6 @@ fn parse(mut stored: StoredPlan) -> anyhow::Result<Plan> {
         commits: stored.commits,
         inputs: stored.inputs,
         vars: stored.vars,
+        venue: Venue::Service,
     })
 }

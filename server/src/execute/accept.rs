@@ -53,25 +53,21 @@ async fn assign(
     let event: Value = serde_json::from_slice(&work.payload).context("unreadable payload")?;
     (work.job.contexts).edit("github", |github| github.insert("event", event));
     add_environment_variables(app, &mut work).await?;
-    let secrets = secrets(app, &work).await?;
-    if let (Some(name), false) = (
-        secrets.unreadable.first(),
-        work.access.secrets_read.is_empty(),
-    ) {
+    let mut secrets = secrets(app, &work).await?;
+    secrets.unreadable.retain(|name| work.access.mentions(name));
+    secrets.withheld.retain(|name| work.access.mentions(name));
+    if !secrets.unreadable.is_empty() {
         return failed(format!(
-            "The secret {name} was stored with another encryption key. Give this server that \
-             CROSSCHECK_ENCRYPTION_KEY, or set the secret again."
+            "These secrets were stored with another encryption key: {}. Give this server that \
+             CROSSCHECK_ENCRYPTION_KEY, or set them again.",
+            secrets.unreadable.join(", ")
         ));
     }
     let (token, mut warnings) = match token::issue(app, attempt, &work).await? {
         Ok(issued) => issued.map_or((None, Vec::new()), |(token, lacks)| (Some(token), lacks)),
         Err(error) => return without_token(&work, &error).map(Err),
     };
-    let withheld = secrets
-        .withheld
-        .iter()
-        .filter(|name| work.access.secrets_read.includes(name));
-    warnings.extend(withheld.map(|name| {
+    warnings.extend(secrets.withheld.iter().map(|name| {
         format!(
             "The secret {name} is not given to runs on {}.",
             work.git_ref

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::Context;
 use chrono::Utc;
-use crosscheck_engine::Plan;
+use crosscheck_engine::{Plan, Venue};
 use crosscheck_expr::{Object, Value};
 use crosscheck_workflow::on::{Event, InputError, Inputs, Occasion};
 use crosscheck_workflow::{Changes, Invalid, Mismatch, Resolved, Workflow};
@@ -139,6 +139,10 @@ impl Judge<'_> {
             commits,
             inputs: inputs.typed,
             vars: self.options.vars.iter().cloned().collect(),
+            venue: match self.purpose {
+                Purpose::Plan => Venue::Service,
+                Purpose::Run(_) => Venue::Local,
+            },
         });
         Ok(Verdict::Starts {
             plan,

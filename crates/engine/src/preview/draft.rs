@@ -5,7 +5,7 @@ use crosscheck_workflow::{self as workflow, Diagnostic, Permissions, Workflow};
 
 use super::unknown::{Causes, Partial};
 use super::{Fate, Job, Unresolved};
-use crate::rules;
+use crate::{Venue, rules};
 
 const MAX_NAME_CHARS: usize = 255;
 
@@ -50,8 +50,18 @@ impl Frame<'_> {
         draft
     }
 
-    pub fn permissions_of(&self, job: &workflow::Job) -> Result<Option<Permissions>, Diagnostic> {
-        rules::permissions(self.workflow, job, self.caller.is_some(), self.permissions)
+    pub fn permissions_of(
+        &self,
+        venue: Venue,
+        job: &workflow::Job,
+    ) -> Result<Option<Permissions>, Diagnostic> {
+        rules::permissions(
+            venue,
+            self.workflow,
+            job,
+            self.caller.is_some(),
+            self.permissions,
+        )
     }
 
     pub fn error(&self, job: &workflow::Job, message: impl std::fmt::Display) -> Diagnostic {

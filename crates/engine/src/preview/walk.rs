@@ -134,7 +134,7 @@ impl Walk<'_> {
             if let Err(reason) = rules::refuse_unsupported(frame.workflow, job) {
                 return Ok(self.end(draft.clone(), Fate::Fails, reason));
             }
-            let permissions = frame.permissions_of(job)?;
+            let permissions = frame.permissions_of(self.plan.venue, job)?;
             match &job.body {
                 Body::Steps(steps) => self.steps(job, steps, partial, &mut draft),
                 Body::Call(call) => self.call(frame, call, partial, permissions, &mut draft),
@@ -150,7 +150,12 @@ impl Walk<'_> {
         partial: &Partial,
         draft: &mut Job,
     ) -> Result<Fate, Diagnostic> {
-        draft.labels = draft.settle("runs-on", partial, |scope| steps.runs_on(scope))?;
+        let labels = |scope: &_| rules::labels(self.plan.venue, steps, scope);
+        draft.labels = draft.settle("runs-on", partial, labels)?;
+        (partial
+            .evaluate(|scope| steps.containers.refuse(scope))
+            .ok())
+        .transpose()?;
         (partial.evaluate(|scope| steps.timeout(scope)).ok()).transpose()?;
         (partial.evaluate(|scope| job.continues_on_error(scope)).ok()).transpose()?;
         self.jobs.push(draft.clone());

@@ -53,6 +53,7 @@ impl Walk<'_> {
     }
 
     fn queue(&mut self, cell: &Cell<'_>, steps: &StepsJob, scope: &Scope) -> Result<(), NotRun> {
+        steps.containers.refuse(scope)?;
         let mut contexts = scope.contexts().clone();
         contexts.edit("github", |github| {
             github.insert("job", cell.job.id.as_str())
@@ -60,7 +61,7 @@ impl Walk<'_> {
         contexts.insert("job", self.plan.job_context(cell.frame.workflow));
         let job = protocol::Job {
             name: cell.name(scope)?,
-            labels: steps.runs_on(scope)?.into(),
+            labels: rules::labels(self.plan.venue, steps, scope)?.into(),
             timeout_seconds: steps.timeout(scope)?.as_secs(),
             contexts,
             token_aliases: Vec::new(),
@@ -71,7 +72,7 @@ impl Walk<'_> {
             environment: steps.environment(scope)?,
             secrets_read: cell.job.secrets_read.clone(),
             passings: cell.frame.passings.clone(),
-            ..Access::new(permissions(cell)?.unwrap_or(Permissions::when_unset()))
+            ..Access::new(self.permissions(cell)?.unwrap_or(Permissions::when_unset()))
         };
         let may_fail = cell.job.continues_on_error(scope)?;
 
@@ -106,7 +107,7 @@ impl Walk<'_> {
             key: cell.key.clone(),
             name_prefix: format!("{} / ", cell.name(scope)?),
             scope: inner.clone(),
-            permissions: permissions(cell)?,
+            permissions: self.permissions(cell)?,
             cache_mode: Some(cache_mode(cell)),
             passings: caller.passings.iter().cloned().chain(passing).collect(),
             groups: groups_with(cell, groups, wish.as_ref())?,
@@ -137,12 +138,18 @@ impl Walk<'_> {
             Err(error) => self.end(&cell.key, cell.any_name(), NotRun::from(error).0),
         })
     }
-}
 
-fn permissions(cell: &Cell<'_>) -> Result<Option<Permissions>, Diagnostic> {
-    let Cell { frame, job, .. } = cell;
-    let is_called = frame.key != Default::default();
-    rules::permissions(frame.workflow, job, is_called, frame.permissions)
+    fn permissions(&self, cell: &Cell<'_>) -> Result<Option<Permissions>, Diagnostic> {
+        let Cell { frame, job, .. } = cell;
+        let is_called = frame.key != Default::default();
+        rules::permissions(
+            self.plan.venue,
+            frame.workflow,
+            job,
+            is_called,
+            frame.permissions,
+        )
+    }
 }
 
 fn cache_mode(cell: &Cell<'_>) -> CacheMode {

@@ -6,7 +6,7 @@ use crosscheck_expr::{Scope, Value};
 use crosscheck_workflow::{self as workflow, Body, Diagnostic, Expansion};
 
 use super::{Frame, Halt, NotRun, Walk};
-use crate::outcome::Outcome;
+use crate::outcome::{Outcome, Verdict};
 use crate::{Job, JobKey};
 
 /// One cell of a job in a frame.
@@ -119,16 +119,18 @@ impl Walk<'_> {
         }
     }
 
-    /// As on GitHub, the outputs of the cell that finished last win.
+    /// As on GitHub, the outputs of the cell that finished last win, and among calls those of the
+    /// last that succeeded.
     fn merge(&self, cells: &[Cell<'_>], outcomes: Vec<Option<Outcome>>) -> Option<Outcome> {
         let outcomes: Vec<Outcome> = outcomes.into_iter().collect::<Option<_>>()?;
-        let end_of = |cell: &Cell<'_>| {
+        let mut ranked: Vec<_> = cells.iter().zip(outcomes).collect();
+        ranked.sort_by_cached_key(|(cell, outcome)| {
+            let is_call = matches!(cell.job.body, Body::Call(_));
             let ends = self.run.within(&cell.key).map(|(_, job)| job.completed_at);
-            (ends.max(), cell.index)
-        };
-        let mut timed: Vec<_> = cells.iter().map(end_of).zip(outcomes).collect();
-        timed.sort_by_key(|(end, _)| *end);
-        let in_order = timed.into_iter().map(|(_, outcome)| outcome);
+            let is_preferred = is_call && outcome.verdict == Verdict::Success;
+            (is_preferred, ends.max(), cell.index)
+        });
+        let in_order = ranked.into_iter().map(|(_, outcome)| outcome);
         Some(in_order.fold(Outcome::default(), Outcome::merge))
     }
 }

@@ -47,6 +47,22 @@ fn a_call_under_a_matrix_obeys_max_parallel_and_fail_fast() {
 }
 
 #[test]
+fn calls_under_a_matrix_give_the_outputs_of_the_last_that_succeeded() {
+    let jobs = "
+  call: {uses: ./build.yml, strategy: {fail-fast: false, matrix: {n: [1, 2]}}}
+  after: {needs: call, if: always(), RUN}";
+    let mut run = Driver::calling(jobs, &[BUILD]);
+    run.finish("call (1) / make", Success, &[("tag", "good")]);
+    run.pass("call (1) / check");
+    run.finish("call (2) / make", Success, &[("tag", "bad")]);
+    run.fail("call (2) / check");
+    assert_eq!(
+        run.context("after", "needs.call.outputs.image"),
+        "good".into()
+    );
+}
+
+#[test]
 fn a_skipped_or_remote_call_is_one_job() {
     let jobs = "  skipped: {if: false, uses: ./build.yml}\n  remote: {uses: a/b/.github/workflows/c.yml@v1}";
     let run = Driver::calling(jobs, &[BUILD]);

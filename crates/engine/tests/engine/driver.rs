@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 
 use chrono::TimeDelta;
 use crosscheck_engine::concurrency::{Groups, Requests, Seat, Turn};
-use crosscheck_engine::{Job, JobKey, Plan, Progress, Refusal, Rerun, Run, Time, Work};
+use crosscheck_engine::{Job, JobKey, Plan, Progress, Refusal, Rerun, Run, Time, Venue, Work};
 use crosscheck_expr::{Object, Value};
 use crosscheck_protocol::{Conclusion, JobResult};
 use crosscheck_workflow::{Concurrency, OnArrival, Resolved, Workflow};
@@ -58,6 +58,7 @@ impl Driver {
                 commits: BTreeMap::new(),
                 inputs: Object::new(),
                 vars: Object::new(),
+                venue: Venue::Service,
             },
             run: Run::new(Progress::queued(1, Time::UNIX_EPOCH), BTreeMap::new()),
             now: Time::UNIX_EPOCH,

@@ -22,10 +22,28 @@ fn a_failure_skips_descendants_and_reaches_failure_through_them() {
   test: {needs: build, if: true, RUN}
   alert: {needs: test, if: failure(), RUN}",
     );
-    run.finish("build", TimedOut, &[]);
+    run.fail("build");
     assert_eq!(run.job("test").conclusion(), Some(Skipped));
     assert_eq!(run.context("alert", "needs.test.result"), "skipped".into());
     run.pass("alert");
+    assert_eq!(run.conclusion(), Some(Failure));
+}
+
+#[test]
+fn a_job_that_times_out_is_cancelled_to_others_and_fails_the_run() {
+    let mut run = Driver::new(
+        "
+  build: {continue-on-error: true, RUN}
+  alert: {needs: build, if: failure(), RUN}
+  judge: {needs: build, if: always(), RUN}",
+    );
+    run.finish("build", TimedOut, &[]);
+    assert_eq!(run.job("alert").conclusion(), Some(Skipped));
+    assert_eq!(
+        run.context("judge", "needs.build.result"),
+        "cancelled".into()
+    );
+    run.pass("judge");
     assert_eq!(run.conclusion(), Some(Failure));
 }
 
@@ -81,4 +99,21 @@ fn an_unsupported_job_fails_by_name_only_if_it_would_run() {
         "ci.yml:3:7: Crosscheck does not support `container` yet"
     );
     assert_eq!(run.job("b").conclusion(), Some(Skipped));
+}
+
+#[test]
+fn a_cell_whose_images_are_empty_runs_on_the_host() {
+    for keys in [
+        "container: '${{ matrix.image }}'",
+        "container: {image: '${{ matrix.image }}', options: --rm}",
+        "container: '${{ matrix.image && matrix || null }}'",
+        "services: {none: '', db: {image: '${{ matrix.image }}'}}",
+        r#"services: '${{ fromJSON(format(''{{"db": {0}}}'', toJSON(matrix))) }}'"#,
+    ] {
+        let matrix = "strategy: {matrix: {image: ['', rocm]}}, name: 'on-${{ matrix.image }}'";
+        let run = Driver::new(&format!("  a: {{{matrix}, {keys}, RUN}}"));
+        assert_eq!(run.queue(), ["on-"], "{keys}");
+        let reason = run.reason("on-rocm");
+        assert!(reason.contains("the image `rocm`"), "{reason}");
+    }
 }

@@ -13,6 +13,8 @@ const MAX_QUOTED_CHARS: usize = 100;
 #[derive(Clone, Debug)]
 pub struct Dispatch {
     inputs: Vec<Input>,
+    /// Only a call's do. On GitHub, booleans alone keep their type in a dispatch.
+    keeps_numbers: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -63,12 +65,14 @@ impl Dispatch {
         let inputs = declared.map(|entry| Input::read(entry.key, entry.value));
         Self {
             inputs: inputs.collect(),
+            keeps_numbers: false,
         }
     }
 
     /// For a called workflow that is tried out alone. A computed default has to be given instead.
     pub(crate) fn read_for_call(settings: &Node) -> Self {
         let mut dispatch = Self::read(settings);
+        dispatch.keeps_numbers = true;
         for input in &mut dispatch.inputs {
             if input.default.take_if(|it| it.contains("${{")).is_some() {
                 input.required = true;
@@ -107,6 +111,10 @@ impl Dispatch {
         let mut inputs = Inputs::default();
         for input in &self.inputs {
             let (text, value) = input.resolve(given.get(&input.name))?;
+            let value = match value {
+                Value::Number(_) if !self.keeps_numbers => text.as_str().into(),
+                value => value,
+            };
             inputs.text.insert(&input.name, text);
             inputs.typed.insert(&input.name, value);
         }

@@ -9,14 +9,9 @@ use crate::job::asks_for_gpus;
 use crate::permissions::Permissions;
 use crate::setting::Setting;
 use crate::yaml::{Entry, Kind, Node};
-use crate::{Body, CacheMode, Call, Job, Procedure, SecretsRead, StepsJob, Template};
+use crate::{Body, CacheMode, Call, Containers, Job, Procedure, SecretsRead, StepsJob, Template};
 
-const UNSUPPORTED_KEYS: &[&str] = &[
-    "cancel-timeout-minutes",
-    "container",
-    "services",
-    "snapshot",
-];
+const UNSUPPORTED_KEYS: &[&str] = &["cancel-timeout-minutes", "snapshot"];
 
 /// What jobs take over from their workflow.
 pub(super) struct Inherited<'a> {
@@ -123,6 +118,7 @@ fn steps_job(
             outputs: Template::of(job.get("outputs")),
             steps: steps::read(steps, findings, report),
         },
+        containers: Containers::read(job, findings, report),
         runs_on: Setting::within(job, "runs-on", report),
         timeout_minutes: Setting::within(job, "timeout-minutes", report),
         environment: environment_name(job, report),
@@ -139,7 +135,7 @@ fn environment_name(job: &Node, report: &Report) -> Setting {
 
 fn check_runs_on(runs_on: &Node, findings: &mut Findings, report: &mut Report) {
     if let Some(group) = runs_on.entry("group") {
-        findings.unsupported("a runner `group`", group.position);
+        findings.if_evaluated("a runner `group`", group.position);
         if let Some((owner, name)) = group
             .value
             .literal()
@@ -156,7 +152,7 @@ fn check_runs_on(runs_on: &Node, findings: &mut Findings, report: &mut Report) {
     }
     for (label, position) in runs_on.get("labels").unwrap_or(runs_on).literals() {
         if asks_for_gpus(label) {
-            findings.unsupported(format!("the label `{label}`"), position);
+            findings.if_evaluated(format!("the label `{label}`"), position);
         }
     }
 }

@@ -357,13 +357,13 @@ fn inputs_get_their_types_and_defaults() {
     assert_eq!(
         dispatch(json!({ "WHO": "me" })).unwrap(),
         json!([
-            { "who": "me", "dry": false, "n": 3, "level": "high", "note": "" },
+            { "who": "me", "dry": false, "n": "3", "level": "high", "note": "" },
             { "who": "me", "dry": "false", "n": "3", "level": "high", "note": "" },
         ])
     );
     assert_eq!(
         dispatch(json!({ "who": "7", "dry": "True", "n": "1.5", "level": "1" })),
-        dispatch(json!({ "who": 7, "dry": true, "n": 1.5, "level": 1 }))
+        dispatch(json!({ "who": 7, "dry": true, "n": "1.5", "level": 1 }))
     );
 }
 

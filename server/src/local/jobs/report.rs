@@ -54,8 +54,13 @@ impl Report<'_> {
         if let Some(times) = table.column_mut(2) {
             times.set_cell_alignment(CellAlignment::Right);
         }
+        let is_elsewhere = |id: &&JobId| self.board.needs_another_system(id);
+        let caveat = match self.completions.is_empty() && ids.iter().any(is_elsewhere) {
+            true => "No job ran here, so nothing was tested.\n",
+            false => "",
+        };
         format!(
-            "{}\n{}\n\n{} in {}\n",
+            "{}\n{}\n\n{} in {}\n{caveat}",
             remarks.collect::<String>(),
             table.trim_fmt(),
             self.tally(&ids),
@@ -67,7 +72,7 @@ impl Report<'_> {
         let job = self.board.job(id);
         match job.conclusion() {
             _ if self.board.needs_another_system(id) => "not run",
-            Some(conclusion) if conclusion.is_failure() && job.may_fail => "allowed failure",
+            _ if job.is_excused() => "allowed failure",
             Some(conclusion) => conclusion.as_str(),
             None => "unfinished",
         }
