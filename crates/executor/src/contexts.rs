@@ -40,7 +40,7 @@ impl Contexts {
         let mut github = object(job.contexts.get("github"));
         github.insert("workspace", path(&folders.workspace));
         github.insert("event_path", path(event_path));
-        github.extend(files.paths().map(|(name, file)| (name, path(&file))));
+        github.extend(paths(files));
 
         let stored = assignment.secrets.iter();
         let mut secrets: Object = stored
@@ -101,6 +101,10 @@ impl Contexts {
             self.github.remove("action_status");
             self.set_origin(None);
         }
+    }
+
+    pub fn set_files(&mut self, files: &StepFiles) {
+        self.github.extend(paths(files));
     }
 
     pub fn set_origin(&mut self, origin: Option<&Origin>) {
@@ -219,6 +223,10 @@ fn runner(slot: &Slot, folders: &Folders, debug: bool) -> Object {
         runner.insert("debug", "1");
     }
     runner
+}
+
+fn paths(files: &StepFiles) -> impl Iterator<Item = (&'static str, Value)> {
+    files.paths().map(|(name, file)| (name, path(&file)))
 }
 
 fn path(path: &Path) -> Value {

@@ -1,7 +1,6 @@
 //! The files through which a step speaks to later ones: `GITHUB_ENV`, `GITHUB_OUTPUT` and their kin.
 //!
-//! All steps of a job share the same paths, and a file is only made anew after it was written to.
-//! Most steps write none, and so pay for none.
+//! Each step has its own, so a process that outlives its step cannot speak for a later one.
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -9,7 +8,6 @@ use std::{fs, io};
 use crosscheck_protocol::Summary;
 
 use crate::error::Explain;
-use crate::slot;
 
 const MAX_FILE_BYTES: usize = 16 * 1024 * 1024;
 
@@ -29,30 +27,36 @@ pub struct Written {
 
 pub struct StepFiles {
     folder: PathBuf,
+    step: usize,
 }
 
 impl StepFiles {
     pub fn new(temp: &Path) -> Self {
         Self {
             folder: temp.join("_runner_file_commands"),
+            step: 0,
         }
     }
 
     pub fn paths(&self) -> impl Iterator<Item = (&'static str, PathBuf)> {
-        NAMES.into_iter().map(|name| (name, self.folder.join(name)))
+        NAMES.into_iter().map(|name| (name, self.path(name)))
     }
 
-    /// Leaves every file present and empty, whatever the last step did to it.
-    pub fn reset(&self) -> Result<(), String> {
-        for (_, path) in self.paths() {
-            if !fs::symlink_metadata(&path).is_ok_and(|file| file.is_file() && file.len() == 0) {
-                slot::remove(&path)
-                    .and_then(|()| fs::create_dir_all(&self.folder))
-                    .and_then(|()| fs::write(&path, ""))
-                    .explain(format_args!("Cannot create {}", path.display()))?;
-            }
-        }
-        Ok(())
+    fn path(&self, name: &str) -> PathBuf {
+        self.folder.join(format!("{name}_{}", self.step))
+    }
+
+    /// Makes the files of the step that is about to run.
+    pub fn create(&self) -> Result<(), String> {
+        let create = || {
+            fs::create_dir_all(&self.folder)?;
+            self.paths().try_for_each(|(_, path)| fs::write(path, ""))
+        };
+        create().explain(format_args!("Cannot write in {}", self.folder.display()))
+    }
+
+    pub fn turn_to_next_step(&mut self) {
+        self.step += 1;
     }
 
     /// Takes all that comes before a file's first mistake, and returns the first mistake of all.
@@ -77,7 +81,7 @@ impl StepFiles {
     }
 
     fn read(&self, name: &str, limit: usize) -> Result<String, String> {
-        match read_text(&self.folder.join(name), limit) {
+        match read_text(&self.path(name), limit) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(String::new()),
             read => read.explain(format_args!("Cannot read $GITHUB_{}", name.to_uppercase())),
         }

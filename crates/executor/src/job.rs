@@ -69,11 +69,7 @@ pub async fn run(
             );
         }
     };
-    let mut library = Library::new(
-        Arc::clone(&state.host),
-        state.folders.clone(),
-        state.contexts.workflow_origin(),
-    );
+    let mut library = Library::new(&state);
     let planned = tokio::select! {
         biased;
         planned = library.plan(&job.procedure.steps, &mut log) => {

@@ -14,10 +14,11 @@ use walkdir::WalkDir;
 
 use crate::error::Explain;
 use crate::files::read_text;
+use crate::job::JobState;
 use crate::log::Log;
 use crate::slot::{Folders, blocking, repository_name};
 use crate::step::{Loaded, Origin, Task};
-use crate::{Host, actions, os};
+use crate::{GitSource, Host, actions, os};
 
 /// Counts those within composite actions too. With their `pre` and `post`, their numbers stay
 /// within their type.
@@ -33,16 +34,20 @@ pub struct Library {
     folders: Folders,
     /// The workflow's own commit, which `$/` means outside a fetched action.
     workflow: Origin,
+    /// Where the job's own repository comes from.
+    own: GitSource,
     copies: HashSet<PathBuf>,
     steps: usize,
 }
 
 impl Library {
-    pub fn new(host: Arc<dyn Host>, folders: Folders, workflow: Origin) -> Self {
+    pub fn new(job: &JobState) -> Self {
+        let repository = job.contexts.github.get("repository");
         Self {
-            host,
-            folders,
-            workflow,
+            host: job.host.clone(),
+            folders: job.folders.clone(),
+            workflow: job.contexts.workflow_origin(),
+            own: (job.host).git_source(&repository.map(ToString::to_string).unwrap_or_default()),
             copies: HashSet::new(),
             steps: 0,
         }
@@ -86,7 +91,9 @@ impl Library {
                     "A job has at most {MAX_STEPS} steps, with those of its composite actions."
                 ));
             }
-            let stock = steps.iter().filter(|step| !actions::is_built_in(step));
+            let stock = steps
+                .iter()
+                .filter(|step| !actions::is_built_in(step, &self.own));
             let needed = stock.filter_map(|step| Some(source(step, &home)?.0));
             self.fetch_all(needed.collect(), log).await?;
 
@@ -94,7 +101,7 @@ impl Library {
             for step in steps {
                 let source = source(step, &home);
                 let action = match &source {
-                    Some((origin, path)) if !actions::is_built_in(step) => {
+                    Some((origin, path)) if !actions::is_built_in(step, &self.own) => {
                         Some(self.load_fetched(origin, path, depth, log).await?)
                     }
                     _ => None,

@@ -5,22 +5,6 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-/// The inputs that the built-in `actions/checkout` takes.
-pub const CHECKOUT_INPUTS: &[&str] = &[
-    "repository",
-    "ref",
-    "token",
-    "path",
-    "clean",
-    "fetch-depth",
-    "fetch-tags",
-    "persist-credentials",
-    "submodules",
-    "show-progress",
-    "set-safe-directory",
-    "allow-unsafe-pr-checkout",
-];
-
 /// The action that a step uses. Its text and serde forms are the value of `uses`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]

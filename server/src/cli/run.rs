@@ -27,7 +27,7 @@ pub struct Run {
     /// Give a job that asks for a hosted runner an empty home folder, as an agent does
     #[arg(long)]
     private_home: bool,
-    /// Also show each step's script, inputs and environment
+    /// Also show each step's script, inputs, environment and git commands
     #[arg(short, long)]
     verbose: bool,
     #[command(flatten)]

@@ -96,7 +96,8 @@ impl JobView {
             Place::Header if !is_end && !line.starts_with("##[error]") => Place::Header,
             _ => Place::Output,
         };
-        if is_end || (self.place == Place::Header && !self.console.verbose) {
+        let is_detail = self.place == Place::Header || line.starts_with("[command]");
+        if is_end || (is_detail && !self.console.verbose) {
             return None;
         }
         let marked = MARKS.iter().find_map(|(mark, style, word)| {

@@ -16,6 +16,7 @@ use crosscheck_workflow::metadata::Runs;
 use crosscheck_workflow::{Action, ActionRef, Step};
 use tokio_util::sync::CancellationToken;
 
+use crate::GitSource;
 use crate::contexts::is_true;
 use crate::error::StepResult;
 use crate::files::{Pairs, Written};
@@ -42,9 +43,9 @@ pub struct Invocation<'a, 'sink> {
 }
 
 /// Whether the executor stands in for the step's action, which then need not be fetched.
-pub fn is_built_in(step: &Step) -> bool {
+pub fn is_built_in(step: &Step, own: &GitSource) -> bool {
     matches!(&step.action, Action::Uses { action, with }
-        if download_artifact::serves(action, with) || checkout::serves(action, with))
+        if download_artifact::serves(action, with) || checkout::serves(action, with, own))
 }
 
 pub async fn perform(task: &Task, stage: Stage, step: Invocation<'_, '_>) -> StepResult {
@@ -72,7 +73,7 @@ pub async fn perform(task: &Task, stage: Stage, step: Invocation<'_, '_>) -> Ste
         None if download_artifact::serves(action, with) => {
             download_artifact::run(action, with, step).await
         }
-        None if checkout::serves(action, with) => checkout::run(action, with, step).await,
+        None if action.is_checkout() => checkout::run(action, with, step).await,
         _ => {
             Err(format!("Crosscheck does not support the container action `{action}` yet.").into())
         }

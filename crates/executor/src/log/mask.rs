@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use base64::prelude::{BASE64_STANDARD, Engine};
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use percent_encoding::percent_encode_byte;
 
 use crate::error::Explain;
 
@@ -19,11 +19,9 @@ pub const MAX_SECRET_BYTES: usize = 512 * 1024;
 /// A shorter piece of an encoded secret would match innocent text.
 const MIN_FRAGMENT: usize = 6;
 
-const URI_ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
-    .remove(b'-')
-    .remove(b'_')
-    .remove(b'.')
-    .remove(b'~');
+/// What URL encoders leave as it is, besides letters, digits and `-_.`: RFC 3986, JavaScript's
+/// `encodeURIComponent`, Python's `quote`, and HTML forms.
+const URL_DIALECTS: [&str; 4] = ["~", "~!*'()", "~/", "*"];
 
 #[derive(Default)]
 pub struct Secrets {
@@ -148,13 +146,14 @@ fn patterns(secret: &str) -> Vec<String> {
     let mut forms = vec![
         secret.to_owned(),
         json[1..json.len() - 1].to_owned(),
-        utf8_percent_encode(secret, URI_ESCAPED).to_string(),
         xml.iter()
             .fold(secret.to_owned(), |text, (from, to)| text.replace(from, to)),
         secret.replace('"', "\\\""),
         secret.replace('\'', "''"),
+        secret.replace('\'', r"'\''"),
         BASE64_STANDARD.encode(secret),
     ];
+    forms.extend(url_forms(secret));
     let unquoted = secret.strip_prefix('"').and_then(|it| it.strip_suffix('"'));
     forms.extend(
         unquoted
@@ -175,6 +174,21 @@ fn patterns(secret: &str) -> Vec<String> {
     patterns.sort();
     patterns.dedup();
     patterns
+}
+
+fn url_forms(secret: &str) -> impl Iterator<Item = String> {
+    URL_DIALECTS.into_iter().flat_map(|kept| {
+        let mut encoded = String::new();
+        for byte in secret.bytes() {
+            let is_kept = "-_.".bytes().chain(kept.bytes()).any(|it| it == byte);
+            if is_kept || byte.is_ascii_alphanumeric() {
+                encoded.push(byte.into());
+            } else {
+                encoded.push_str(percent_encode_byte(byte));
+            }
+        }
+        [encoded.replace("%20", "+"), encoded]
+    })
 }
 
 /// What Base64 makes of a secret within longer text: at each of the three alignments, the
@@ -219,6 +233,21 @@ mod tests {
             r"first line\n  second line\n",
         ] {
             assert_eq!(secrets.mask(&format!("[{form}]")), "[***]", "{form}");
+        }
+    }
+
+    #[test]
+    fn masks_what_each_common_encoder_makes() {
+        let secrets = secrets(&["it's (a/b)*~ é"]);
+        for form in [
+            "it%27s%20%28a%2Fb%29%2A~%20%C3%A9",
+            "it's%20(a%2Fb)*~%20%C3%A9",
+            "it%27s%20%28a/b%29%2A~%20%C3%A9",
+            "it%27s+%28a%2Fb%29%2A~+%C3%A9",
+            "it%27s+%28a%2Fb%29*%7E+%C3%A9",
+            r"it'\''s (a/b)*~ é",
+        ] {
+            assert_eq!(secrets.mask(form), "***", "{form}");
         }
     }
 

@@ -46,6 +46,7 @@ impl StepRunner<'_, '_> {
                 limit: turn.limit,
                 depth: around.depth() + 1,
                 status: Conclusion::Success,
+                is_broken: false,
             }),
         };
         let outcome = self
@@ -83,6 +84,9 @@ impl StepRunner<'_, '_> {
                 _ => {}
             }
             if let Some(action) = &mut frame.composite {
+                if action.is_broken {
+                    break;
+                }
                 action.status = status;
             }
             status = match (status, Box::pin(self.run(task, frame)).await) {

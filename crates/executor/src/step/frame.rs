@@ -33,6 +33,8 @@ pub struct Composite {
     pub depth: usize,
     /// `github.action_status`.
     pub status: Conclusion,
+    /// As on GitHub, an `if` that cannot be evaluated ends the action, `always()` or not.
+    pub is_broken: bool,
 }
 
 impl Frame {

@@ -150,7 +150,7 @@ impl StepRunner<'_, '_> {
     fn admit(
         &self,
         task: &Task,
-        frame: &Frame,
+        frame: &mut Frame,
         scope: &mut Scope,
     ) -> Result<Option<(Object, Pairs)>, String> {
         let own = task.step.env.variables(scope);
@@ -158,10 +158,11 @@ impl StepRunner<'_, '_> {
         own_env.extend(own.explain("Cannot evaluate `env`")?);
         let env = self.state.contexts.env_with(own_env.clone());
         *scope = std::mem::take(scope).with("env", env.clone());
-        let wanted = task
-            .is_wanted(frame.stage, scope)
-            .explain("Cannot evaluate `if`")?;
-        Ok(wanted.then_some((env, own_env)))
+        let wanted = task.is_wanted(frame.stage, scope);
+        if let Some(action) = &mut frame.composite {
+            action.is_broken = wanted.is_err();
+        }
+        Ok((wanted.explain("Cannot evaluate `if`")?).then_some((env, own_env)))
     }
 
     fn outcome(&mut self, result: StepResult<Conclusion>) -> Conclusion {

@@ -79,7 +79,7 @@ impl StepRunner<'_, '_> {
 
     /// Runs a step that has no steps within it.
     async fn run_alone(&mut self, task: &mut Task, frame: &Frame, turn: &mut Turn) -> StepResult {
-        self.state.files.reset()?;
+        self.state.files.create()?;
         let stop = CancellationToken::new();
         let mut written = Written::default();
         let invocation = Invocation {
@@ -108,6 +108,8 @@ impl StepRunner<'_, '_> {
         // What a step wrote counts even if it failed.
         let read = self.state.files.read_into(&mut written);
         self.apply(written, task, turn);
+        self.state.files.turn_to_next_step();
+        self.state.contexts.set_files(&self.state.files);
         match (result, read) {
             (Ok(()), read) => Ok(read?),
             (failed, Ok(())) => failed,

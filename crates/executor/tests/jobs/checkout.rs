@@ -346,13 +346,33 @@ async fn slots_share_the_mirror() {
 }
 
 #[tokio::test]
-async fn a_sparse_checkout_is_not_inherited() {
+async fn each_checkout_is_as_sparse_as_it_asks() {
     let world = World::new();
-    world.check_out("").await.passed();
-    world.git("sparse-checkout set --no-cone nothing");
-    assert!(!world.machine.workspace().join("file").exists());
-    world.check_out("").await.passed();
-    assert_eq!(world.state(), "second main 1");
+    for path in ["docs/a.md", "src/b.md", "src/c.rs"] {
+        let path = world.origin.join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, "").unwrap();
+    }
+    commit(&world.origin, "fourth");
+    for (with, expected) in [
+        ("sparse-checkout: docs, filter: blob:none", "docs/a.md file"),
+        (
+            r#"sparse-checkout: "*.md\n\n !/docs/*", sparse-checkout-cone-mode: false"#,
+            "src/b.md",
+        ),
+        (
+            "lfs: false, ssh-key: '', ssh-strict: true",
+            "docs/a.md file src/b.md src/c.rs",
+        ),
+    ] {
+        world
+            .check_out(&format!("ref: main, {with}"))
+            .await
+            .passed();
+        let tracked = world.git("ls-files");
+        let present = (tracked.lines()).filter(|it| world.machine.workspace().join(it).exists());
+        assert_eq!(Vec::from_iter(present).join(" "), expected, "{with}");
+    }
 }
 
 #[tokio::test]

@@ -247,3 +247,20 @@ async fn cancelling_leaves_the_steps_that_clean_up() {
         ["main a []", "cancelled", "tidy", "post a [ma]"]
     );
 }
+
+#[tokio::test]
+async fn a_condition_that_cannot_be_evaluated_ends_the_action() {
+    let machine = Machine::new();
+    let steps = [
+        format!("if: fromJSON(github.job), {}", trace("broken")),
+        format!("if: always(), {}", trace("within")),
+    ];
+    let action = composite(&[&steps[0], &steps[1]]);
+    machine.publish("acme/a@v1", &[("action.yml", &action)]);
+    let job = format!(
+        "steps: [uses: acme/a@v1, {{if: always(), {}}}]",
+        trace("after")
+    );
+    machine.run(&job).await.failed_with("Cannot evaluate `if`");
+    assert_eq!(machine.lines("trace"), ["after"]);
+}

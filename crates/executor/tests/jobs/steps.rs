@@ -259,3 +259,14 @@ async fn defaults_are_evaluated_before_the_steps() {
         .await;
     assert_eq!(ran.passed().printed(1), "/usr");
 }
+
+#[tokio::test]
+async fn an_earlier_steps_file_says_nothing_for_a_later_step() {
+    let job = r#"steps:
+        - run: echo "OLD=$GITHUB_ENV" >> "${{ github.env }}"
+        - run: echo A=stale >> "$OLD"; echo B=fresh >> "$FILE"
+          env: {FILE: '${{ github.env }}'}
+        - run: echo $A $B"#;
+    let ran = Machine::new().run(job).await.passed();
+    assert_eq!(ran.printed(3), "workflow fresh");
+}

@@ -8,6 +8,7 @@ use crosscheck_expr::Value;
 use crosscheck_workflow::ActionRef;
 
 use super::forks;
+use super::sparse::Sparse;
 use super::target::Wanted;
 use crate::error::Explain;
 use crate::job::JobState;
@@ -41,6 +42,7 @@ pub struct Inputs {
     /// `None` for all history, of all branches and tags.
     pub depth: Option<NonZeroU32>,
     pub submodules: Submodules,
+    pub sparse: Option<Sparse>,
     pub clean: bool,
     pub fetch_tags: bool,
     pub persistence: Persistence,
@@ -92,6 +94,13 @@ impl Inputs {
                 Some("true") => Submodules::Direct,
                 _ => Submodules::None,
             },
+            sparse: input("sparse-checkout").map(|text| {
+                let lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
+                Sparse {
+                    lines: lines.map(str::to_owned).collect(),
+                    is_cone: flag("sparse-checkout-cone-mode", true),
+                }
+            }),
             clean: flag("clean", true),
             fetch_tags: flag("fetch-tags", false),
             persistence: match flag("persist-credentials", true) {

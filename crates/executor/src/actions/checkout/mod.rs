@@ -1,6 +1,7 @@
 //! `actions/checkout`, built in. It leaves the refs, `HEAD` and settings that the stock action
 //! leaves, since scripts rely on them.
 
+mod coverage;
 mod credentials;
 mod fetch;
 mod forks;
@@ -8,35 +9,22 @@ mod git;
 mod inputs;
 mod mirror;
 mod reuse;
+mod sparse;
 mod submodules;
 mod target;
 
 use std::fs;
 
-use crosscheck_workflow::{ActionRef, CHECKOUT_INPUTS, Key, Template};
+use crosscheck_workflow::{ActionRef, Template};
 
 use super::Invocation;
 use crate::error::{Explain, StepResult};
+pub use coverage::serves;
 use credentials::Credentials;
 pub use credentials::{remove_credentials, renew_credentials};
 use git::Git;
 use inputs::{Inputs, Persistence};
 use target::{Ref, Refspec, Target, Wanted};
-
-/// Whether this module stands in for the action. For an input that it lacks, the real one runs.
-pub fn serves(action: &ActionRef, with: &Template) -> bool {
-    let is_known = |(key, _): &(Key, Template)| match key {
-        Key::Text(text) => text.as_literal().is_some_and(|name| {
-            (CHECKOUT_INPUTS.iter()).any(|known| known.eq_ignore_ascii_case(name))
-        }),
-        Key::Insert => false,
-    };
-    action.is_checkout()
-        && match with {
-            Template::Mapping(inputs) => inputs.iter().all(is_known),
-            other => other.is_null(),
-        }
-}
 
 pub async fn run(action: &ActionRef, with: &Template, mut step: Invocation<'_, '_>) -> StepResult {
     let with = with
@@ -53,6 +41,7 @@ pub async fn run(action: &ActionRef, with: &Template, mut step: Invocation<'_, '
     }
     step.end_header();
 
+    coverage::check(&with, step.log)?;
     if !inputs.allows_fork_code {
         forks::check(&inputs, &step.state.contexts.github)?;
     }
@@ -90,6 +79,9 @@ async fn check_out(
     };
     reuse::remove_conflicting_refs(git, &target).await?;
     fetch_target(git, inputs, &target).await?;
+    if let Some(sparse) = &inputs.sparse {
+        sparse.begin(git).await?;
+    }
     switch_to(git, &target).await?;
     credentials.persist(git).await?;
     submodules::update(git).await?;

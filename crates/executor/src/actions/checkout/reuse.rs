@@ -4,6 +4,7 @@ use std::fs;
 
 use super::git::Git;
 use super::inputs::Inputs;
+use super::sparse;
 use super::target::Target;
 use crate::error::{Explain, StepError, StepResult};
 use crate::slot::{self, blocking};
@@ -41,12 +42,7 @@ async fn tidy(git: &mut Git<'_, '_, '_>, inputs: &Inputs) -> StepResult {
     for lock in [".git/index.lock", ".git/shallow.lock"] {
         slot::remove(&inputs.folder.join(lock)).explain("Cannot remove a lock")?;
     }
-    // The real action may have made the last checkout here.
-    let sparse = inputs.folder.join(".git/info/sparse-checkout");
-    if sparse.exists() {
-        git.run(&["sparse-checkout", "disable"]).await?;
-        slot::remove(&sparse).explain("Cannot end the sparse checkout")?;
-    }
+    sparse::end(git).await?;
     if inputs.clean {
         git.run(&["clean", "-ffdxq"]).await?;
         git.run(&["reset", "--hard", "--quiet", "HEAD"]).await?;

@@ -26,7 +26,8 @@ jobs:
     runs-on: self-hosted
     steps:
       - uses: actions/checkout@stock
-        with: {sparse-checkout: docs}
+        # A computed `lfs` calls for the real action.
+        with: {sparse-checkout: docs, lfs: '${{ vars.LFS }}'}
       - run: |
           test -f docs/page.md && test ! -e src
           git fetch --quiet origin main

@@ -274,3 +274,51 @@ jobs:
         || fs::read_to_string(format!("/proc/{id}/stat")).is_ok_and(|it| it.contains(") Z"));
     assert!(is_zombie() || kill(id, None).is_err());
 }
+
+#[test]
+fn every_checkout_is_of_the_working_tree_or_says_why_not() {
+    let laptop = Laptop::with(
+        "
+on: push
+jobs:
+  a:
+    strategy: {fail-fast: false, matrix: {lfs: [false, true]}}
+    LINUX
+    steps:
+      - uses: actions/checkout@v4
+        with: {lfs: '${{ matrix.lfs }}', ssh-key: key}
+      - run: TRACE ${{ matrix.lfs }} $(cat draft)
+",
+    );
+    laptop.write("draft", "uncommitted");
+    let ended = laptop.crosscheck("run");
+    let says = ["does not support `lfs`.", "`ssh-key`, and does without it"];
+    ended.assert(1, &says);
+    assert_eq!(ended.trace, ["false uncommitted"]);
+}
+
+#[test]
+fn groups_cards_and_default_permissions_bind_only_the_service() {
+    let laptop = Laptop::with(
+        "
+on: push
+jobs:
+  pool: {runs-on: {group: builders}, steps: [run: TRACE pool]}
+  cards: {runs-on: [linux, gpu=2], steps: [run: TRACE cards]}
+  other: {runs-on: {group: win-gpu, labels: big}, steps: [run: TRACE other]}
+  call: {uses: ./.github/workflows/tag.yml}
+",
+    );
+    laptop.workflow(
+        "tag.yml",
+        "on: workflow_call\npermissions: write-all\njobs: {a: {LINUX, steps: [run: TRACE tag]}}",
+    );
+    assert_eq!(laptop.passes("run"), ["cards", "pool", "tag"]);
+    (laptop.crosscheck("run -j other")).assert(0, &["needs Windows", "nothing was tested"]);
+    let says = [
+        "`group` is not supported",
+        "`gpu=2` is not",
+        "beyond its caller",
+    ];
+    laptop.crosscheck("plan").assert(0, &says);
+}
