@@ -36,9 +36,10 @@ pub enum Values {
 }
 
 #[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("holder").args(["org", "repo"]).required(true))]
 pub struct Place {
     /// For all repositories of this organisation or user
-    #[arg(long, value_name = "OWNER", required_unless_present = "repo", conflicts_with_all = ["repo", "environment"])]
+    #[arg(long, value_name = "OWNER", conflicts_with = "environment")]
     org: Option<String>,
     /// For this repository
     #[arg(long, value_name = "OWNER/NAME")]

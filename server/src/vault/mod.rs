@@ -118,8 +118,10 @@ pub fn secrets(mut kept: Vec<Kept>, git_ref: &str, cipher: &Cipher) -> Opened {
     let admits = |pattern: &String| {
         Glob::new(pattern).is_ok_and(|it| it.compile_matcher().is_match(git_ref))
     };
+    // Only the narrowest of a name counts, so another value never stands in for a withheld one.
+    let narrowest: BTreeMap<_, _> = kept.into_iter().map(|it| (it.name.clone(), it)).collect();
     let mut opened = Opened::default();
-    for it in kept {
+    for it in narrowest.into_values() {
         let secrets: &mut BTreeMap<_, _> = match it.holder {
             Holder::Environment(..) => &mut opened.stored.environment,
             Holder::Owner(_) | Holder::Repository(_) => &mut opened.stored.shared,

@@ -119,15 +119,13 @@ async fn a_secret_is_encrypted_at_rest_and_masked_in_every_form() {
     let stored = stored.fetch_one(&mut database).await.unwrap();
     assert!(!String::from_utf8_lossy(&stored).contains("half"));
 
+    say(&story, "secret set UNUSED --org acme --value other").await;
     story.kill_server().unwrap();
     std::fs::remove_file(story.folder().join("data/encryption-key")).unwrap();
     story.restart_server().await.unwrap();
     let sha = story.push(&[("other", "")]).await;
     let reason = story.finished(&sha).await.jobs.remove(0).reason.unwrap();
-    assert!(
-        reason.contains("KEY was stored with another encryption key"),
-        "{reason}"
-    );
+    assert!(reason.contains("another encryption key: KEY."), "{reason}");
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -139,6 +137,7 @@ async fn a_secret_reaches_neither_a_shadow_run_nor_another_ref_than_its_own() {
     )
     .await;
     say(&story, &format!("secret set KEY {REPO} --value rotated")).await;
+    say(&story, "secret set KEY --org acme --value wider").await;
     let tell = |name| {
         one_step(
             "push",
