@@ -30,7 +30,9 @@ fn unsupported(document: &Document, found: &mut Found) {
     for job in &document.workflow.jobs {
         for unsupported in &job.unsupported {
             let feature = &unsupported.feature;
-            let message = format!("Crosscheck does not support {feature} yet, so the job fails");
+            let message = format!(
+                "Crosscheck does not support {feature} yet, so a job that asks for it fails"
+            );
             found.warn(Rule::Unsupported, unsupported.position, message);
         }
     }

@@ -31,6 +31,7 @@ const MAX_WARNINGS: usize = 100;
 pub enum Rule {
     Unsupported,
     UnreadCall,
+    BrokenAction,
     Permission,
     ActionsApi,
     RunLink,

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::{Document, Documents, local_call};
 use crate::yaml::Node;
+use crate::{Body, CallTarget};
 
 /// What a workflow and the local workflows that it calls read.
 #[derive(Debug, Default)]
@@ -18,6 +19,8 @@ pub struct Names {
     pub known: BTreeMap<String, BTreeSet<Option<String>>>,
     /// Whether some name is computed, or all are read at once.
     pub has_more: bool,
+    /// Other repositories' workflows that can read any.
+    pub unread: BTreeSet<String>,
 }
 
 impl Stored {
@@ -30,6 +33,11 @@ impl Stored {
             stored.add_file(document, inherits);
             for (job, node) in document.jobs() {
                 let inherits = inherits && node.get("secrets").and_then(Node::literal).is_some();
+                if let (Body::Call(call), true) = (&job.body, inherits)
+                    && let CallTarget::Remote(target) = &call.target
+                {
+                    stored.secrets.unread.insert(target.clone());
+                }
                 let new = local_call(job).filter(|(path, _)| seen.insert((*path, inherits)));
                 waiting.extend(new.and_then(|(path, _)| Some((all.get(path)?, inherits))));
             }

@@ -111,20 +111,40 @@ fn a_remote_workflow_is_mentioned_once() {
 
 #[test]
 fn local_actions_are_followed() {
-    let outer = "runs:\n  steps: [uses: ./outer, uses: ./in/, run: gh cache list]";
+    let outer =
+        "runs:\n  steps: [uses: ./outer, uses: ./in/, run: gh cache list]\n  using: composite";
     let files = [
         ("outer/action.yml", outer),
-        ("in/action.yaml", "runs: {using: docker}"),
+        ("in/action.yaml", "runs: {using: docker, image: Dockerfile}"),
     ];
     let mut found = warnings(&with_job("steps: [uses: ./outer, uses: ./absent]"), &files);
     found.retain(|it| !it.starts_with("ci.yml"));
     assert_eq!(
         found,
         [
+            "outer/action.yml:2:39 BrokenAction shell",
             "outer/action.yml:2:44 ActionsApi gh cache",
             "in/action.yaml:1:15 Unsupported -"
         ]
     );
+}
+
+#[test]
+fn a_local_action_is_missing_only_if_no_step_could_bring_it() {
+    for (before, expected) in [
+        ("{uses: actions/checkout@v4, with: {clean: true}}", 1),
+        ("{uses: actions/checkout@v4, with: {submodules: true}}", 0),
+        ("uses: actions/checkout@v4, run: tar xf tools.tar", 0),
+        ("run: tar xf tools.tar", 0),
+    ] {
+        let found = warnings(&with_job(&format!("steps: [{before}, uses: ./a]")), &[]);
+        assert_eq!(found.len(), expected, "{before}");
+        assert!(
+            found
+                .iter()
+                .all(|it| it.ends_with("BrokenAction a/action.yml"))
+        );
+    }
 }
 
 fn splits(files: &[(&str, &str)], own: &[&str]) -> Vec<String> {

@@ -26,12 +26,12 @@ impl Guide<'_> {
             parts.push(self.callers().text(""));
             return parts.join("\n\n");
         }
-        let steps = self.steps().into_iter().zip(1..);
-        parts.extend(steps.map(|(step, number)| step.text(&format!("{number}. "))));
         parts.push(match self.warnings.trim_end() {
             "" => "`crosscheck check` has no warnings for it.".into(),
             warnings => format!("What would break, to be settled first:\n\n{warnings}"),
         });
+        let steps = self.steps().into_iter().zip(1..);
+        parts.extend(steps.map(|(step, number)| step.text(&format!("{number}. "))));
         parts.extend((!is_always_own(self.path())).then(|| self.way_back().text("")));
         parts.join("\n\n")
     }
@@ -94,6 +94,9 @@ impl Guide<'_> {
                 let each = environments.iter().flatten();
                 commands.extend(each.map(|it| format!("{command} --environment {}", word(it))));
             }
+        }
+        for call in &names.unread {
+            commands.push(format!("# and each {kind} that {call} reads"));
         }
         if names.has_more {
             commands.push(format!(
