@@ -54,8 +54,24 @@ impl Server {
         route: &str,
         body: Option<serde_json::Value>,
     ) -> anyhow::Result<T> {
-        let server = (self.server.as_ref()).map_or(format!("http://{}", self.listen), base);
-        let mut request = (reqwest::Client::builder().timeout(TIMEOUT).build()?)
+        let answer = self.send(method, route, body).await?.json().await;
+        answer.with_context(|| format!("{} is no Crosscheck server", self.url()))
+    }
+
+    pub fn url(&self) -> String {
+        (self.server.as_ref()).map_or(format!("http://{}", self.listen), base)
+    }
+
+    /// An answer that is no success is an error.
+    pub async fn send(
+        &self,
+        method: Method,
+        route: &str,
+        body: Option<serde_json::Value>,
+    ) -> anyhow::Result<reqwest::Response> {
+        let server = self.url();
+        let client = reqwest::Client::builder().connect_timeout(TIMEOUT);
+        let mut request = (client.read_timeout(TIMEOUT).build()?)
             .request(method, format!("{server}/api/v1{route}"))
             .bearer_auth(self.token()?.trim());
         if let Some(body) = &body {
@@ -65,8 +81,7 @@ impl Server {
             .with_context(|| format!("cannot reach {server}; start it, or give --server"))?;
         let status = response.status();
         if status.is_success() {
-            return (response.json().await)
-                .with_context(|| format!("{server} is no Crosscheck server"));
+            return Ok(response);
         }
         match response.json::<Problem>().await {
             Ok(_) if status == reqwest::StatusCode::UNAUTHORIZED => {

@@ -5,6 +5,7 @@ mod check;
 mod client;
 mod dispatch;
 mod eval;
+mod log;
 mod plan;
 mod run;
 mod runs;
@@ -51,6 +52,8 @@ enum Command {
     Runs(runs::List),
     /// Print each job's run time, and the total
     Usage(OneRun),
+    /// Print the logs of a run's jobs, and why each ended
+    Log(log::Log),
     /// Cancel a run
     Cancel(runs::Cancel),
     /// Run a finished run again: all of it, what failed, or one job
@@ -93,6 +96,7 @@ pub async fn main() -> ExitCode {
         Command::Check(check) => return status(check.run().await),
         Command::Plan(plan) => return status(plan.run().await),
         Command::Run(run) => return status(run.run().await),
+        Command::Log(log) => return status(log.run().await),
         Command::Adopt(adopt) => adopt.run().await,
         Command::Dispatch(dispatch) => dispatch.run().await,
         Command::Runs(list) => list.run().await,

@@ -116,7 +116,7 @@ impl Rerun {
     }
 }
 
-fn one_job<'a>(jobs: &'a [Job], wanted: &str) -> anyhow::Result<&'a Job> {
+pub fn one_job<'a>(jobs: &'a [Job], wanted: &str) -> anyhow::Result<&'a Job> {
     let is_wanted =
         |job: &&Job| job.id.to_string() == wanted || job.name.eq_ignore_ascii_case(wanted);
     let list = |jobs: &[&Job]| {

@@ -182,6 +182,24 @@ Total                 1h 11m 21s
     );
 }
 
+#[tokio::test(flavor = "multi_thread")]
+async fn log_prints_each_jobs_reason_and_output_as_plain_text() {
+    let story = Story::new().await;
+    let workflow = one_step("push", r"printf 'a\033[31mb\033]0;title\ac\n'")
+        + "  boxed: {runs-on: self-hosted, container: alpine, steps: [run: 'true']}";
+    let sha = story.push(&[(CI, &workflow)]).await;
+    let id = story.finished(&sha).await.id.to_string();
+    let all = story.crosscheck(&["log", &id]).await;
+    for part in ["== build: success\n", "\nabc\n", "== boxed: failure\n"] {
+        assert!(all.contains(part), "{all}");
+    }
+    let one = story.crosscheck(&["log", &id, "--job", "boxed"]).await;
+    assert!(
+        one.ends_with("`container` yet\n") && !one.contains("abc"),
+        "{one}"
+    );
+}
+
 #[test]
 fn eval_prints_json_or_names_the_mistake() {
     let mut context = tempfile::NamedTempFile::new().unwrap();
