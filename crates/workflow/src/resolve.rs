@@ -8,6 +8,7 @@
 
 use std::collections::HashMap;
 use std::fmt;
+use std::sync::Arc;
 
 use indexmap::IndexMap;
 
@@ -25,9 +26,13 @@ const MAX_JOBS: usize = 25_000;
 #[derive(Clone, Debug)]
 pub struct Resolved {
     root: Workflow,
-    callees: IndexMap<String, Workflow>,
+    callees: IndexMap<String, Arc<Workflow>>,
     unread: Vec<Unread>,
 }
+
+/// Called files that have been parsed, so that the workflows of one commit can share them.
+#[derive(Default)]
+pub struct Parsed(HashMap<String, Result<Arc<Workflow>, Invalid>>);
 
 /// A workflow of another repository that is called, and whose file was not at hand.
 #[derive(Clone, Debug)]
@@ -53,8 +58,18 @@ impl Resolved {
         root: Workflow,
         read: impl Fn(&str) -> Option<&'a [u8]>,
     ) -> Result<Self, Invalid> {
+        Self::sharing(root, read, &mut Parsed::default())
+    }
+
+    /// `read` must give the same files wherever one `parsed` is shared.
+    pub fn sharing<'a>(
+        root: Workflow,
+        read: impl Fn(&str) -> Option<&'a [u8]>,
+        parsed: &mut Parsed,
+    ) -> Result<Self, Invalid> {
         let mut resolver = Resolver {
             read,
+            parsed,
             chain: Vec::new(),
             callees: IndexMap::new(),
             summaries: HashMap::new(),
@@ -74,7 +89,7 @@ impl Resolved {
 
     /// `None` for a workflow that is [`Unread`].
     pub fn callee(&self, call: &Call) -> Option<&Workflow> {
-        self.callees.get(path_of(call))
+        self.callees.get(path_of(call)).map(Arc::as_ref)
     }
 
     /// The path of the root, then those of the workflows that it calls and that were read.
@@ -130,16 +145,17 @@ struct Summary {
     permissions: Permissions,
 }
 
-struct Resolver<F> {
+struct Resolver<'p, F> {
     read: F,
+    parsed: &'p mut Parsed,
     /// The workflows being visited, outermost first.
     chain: Vec<String>,
-    callees: IndexMap<String, Workflow>,
+    callees: IndexMap<String, Arc<Workflow>>,
     summaries: HashMap<String, Summary>,
     unread: Vec<Unread>,
 }
 
-impl<'a, F: Fn(&str) -> Option<&'a [u8]>> Resolver<F> {
+impl<'a, F: Fn(&str) -> Option<&'a [u8]>> Resolver<'_, F> {
     fn visit(&mut self, workflow: &Workflow) -> Result<Summary, Invalid> {
         self.chain.push(workflow.path.clone());
         let mut summary = Summary {
@@ -207,8 +223,12 @@ impl<'a, F: Fn(&str) -> Option<&'a [u8]>> Resolver<F> {
             });
             return Ok(None);
         };
-        let mut workflow = Workflow::parse(path, source)?;
-        anchor_calls(&mut workflow);
+        let parse = || {
+            Workflow::parse(path, source)
+                .map(anchor_calls)
+                .map(Arc::new)
+        };
+        let workflow = (self.parsed.0.entry(path.to_owned()).or_insert_with(parse)).clone()?;
         let summary = self.visit(&workflow)?;
         self.summaries.insert(path.to_owned(), summary);
         self.callees.insert(path.to_owned(), workflow);
@@ -222,9 +242,9 @@ fn path_of(call: &Call) -> &str {
 }
 
 /// In a workflow of another repository, `./` means that repository at that ref.
-fn anchor_calls(workflow: &mut Workflow) {
+fn anchor_calls(mut workflow: Workflow) -> Workflow {
     let Some(home) = RemotePath::parse(&workflow.path) else {
-        return;
+        return workflow;
     };
     for job in &mut workflow.jobs {
         if let Body::Call(call) = &mut job.body
@@ -234,6 +254,7 @@ fn anchor_calls(workflow: &mut Workflow) {
             call.target = CallTarget::Remote(reference);
         }
     }
+    workflow
 }
 
 fn check_call(job: &Job, call: &Call, callee: &Workflow, below: Summary) -> Result<(), Invalid> {

@@ -7,7 +7,8 @@ use chrono::Utc;
 use crosscheck_engine::{Plan, Venue};
 use crosscheck_expr::{Object, Value};
 use crosscheck_workflow::on::{Event, InputError, Inputs, Occasion};
-use crosscheck_workflow::{Changes, Invalid, Mismatch, Resolved, Workflow};
+use crosscheck_workflow::{Changes, Invalid, Mismatch, Parsed, Resolved, Workflow};
+use parking_lot::Mutex;
 use serde_json::json;
 use tokio::sync::OnceCell;
 
@@ -68,6 +69,7 @@ struct Judge<'a> {
     snapshot: &'a Snapshot,
     purpose: Purpose<'a>,
     changes: OnceCell<Option<Vec<String>>>,
+    called: Mutex<Parsed>,
     inputs: Given<'a>,
 }
 
@@ -89,6 +91,7 @@ pub(super) async fn all(
         snapshot,
         purpose,
         changes: OnceCell::new(),
+        called: Mutex::default(),
         inputs: Given::new(&options.inputs, event, valid)?,
     };
     // Scripts name things after it, so it differs between commands too.
@@ -220,7 +223,8 @@ impl Judge<'_> {
         workflow: &Workflow,
     ) -> anyhow::Result<Result<(Resolved, BTreeMap<String, String>), Invalid>> {
         let read = |path: &str| self.files.get(path);
-        let offline = match Resolved::new(workflow.clone(), read) {
+        let offline = Resolved::sharing(workflow.clone(), read, &mut self.called.lock());
+        let offline = match offline {
             Ok(resolved) => resolved,
             Err(invalid) => return Ok(Err(invalid)),
         };

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use crosscheck_policy::{CONFIG_PATH, Config, Mode, is_misnamed_config, unmatched_names};
 use crosscheck_workflow::lint::{Document, Documents, Rule, Warning, split_links};
 use crosscheck_workflow::metadata::Metadata;
-use crosscheck_workflow::{Diagnostic, Invalid, Position, Resolved, is_workflow_path};
+use crosscheck_workflow::{Diagnostic, Invalid, Parsed, Position, Resolved, is_workflow_path};
 
 use super::Report;
 use super::target::{Target, repository_files};
@@ -62,11 +62,11 @@ impl Repository {
     /// Reports on the target's files, and on the workflows and actions that those use.
     pub fn check(&self, target: &Target, default_mode: Mode, report: &mut Report) {
         let (mut errors, mut warnings) = (Vec::new(), Vec::new());
-        let mut reached = BTreeSet::new();
+        let (mut reached, mut parsed) = (BTreeSet::new(), Parsed::default());
         for path in &target.files {
             report.checked(target.show(path));
             if let Some(document) = self.documents.get(path) {
-                errors.extend(self.calls(document, &mut warnings));
+                errors.extend(self.calls(document, &mut parsed, &mut warnings));
                 let used = document.with_callees(&self.documents).into_iter();
                 reached.extend(used.map(|it| &it.workflow.path));
             } else if let Some(invalid) = self.invalid.get(path) {
@@ -88,7 +88,12 @@ impl Repository {
         });
     }
 
-    fn calls(&self, document: &Document, warnings: &mut Vec<Warning>) -> Vec<Diagnostic> {
+    fn calls(
+        &self,
+        document: &Document,
+        parsed: &mut Parsed,
+        warnings: &mut Vec<Warning>,
+    ) -> Vec<Diagnostic> {
         let path = &document.workflow.path;
         let mut calls = document.local_calls().peekable();
         if calls.peek().is_none() {
@@ -104,7 +109,7 @@ impl Repository {
             return Vec::new();
         }
         let read = |path: &str| self.sources.get(path).map(Vec::as_slice);
-        let resolved = Resolved::new(document.workflow.clone(), read);
+        let resolved = Resolved::sharing(document.workflow.clone(), read, parsed);
         resolved.err().map(|it| it.diagnostics).unwrap_or_default()
     }
 

@@ -1,0 +1,155 @@
+//! Measures what it costs `crosscheck check` and `crosscheck plan` to refuse a hostile workflow.
+//! `docs/performance.md` has the method and the figures.
+
+#![expect(clippy::print_stdout, reason = "the output is the point")]
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+use nix::sys::resource::{UsageWho, getrusage};
+
+const TARGET_TIME: Duration = Duration::from_secs(1);
+const TARGET_MB: f64 = 100.0;
+
+struct Case {
+    name: &'static str,
+    /// Words of the refusal, so that a file that is wrong in another way does not count.
+    cause: &'static str,
+    /// They are saved as `0.yml`, `1.yml` and so on.
+    workflows: fn() -> Vec<String>,
+}
+
+const CASES: [Case; 9] = [
+    Case {
+        name: "alias bomb",
+        cause: "aliases expand",
+        workflows: || {
+            let level = |n| format!("a{0}: &a{0} [{1}]\n", n + 1, format!("*a{n},").repeat(9));
+            vec![format!("a0: &a0 []\n{}", each(30, level))]
+        },
+    },
+    Case {
+        name: "aliases of a long text",
+        cause: "aliases expand",
+        workflows: || {
+            let (text, aliases) = ("x".repeat(500_000), "*a,".repeat(100_000));
+            vec![format!("a: &a {text}\nb: [{aliases}]")]
+        },
+    },
+    Case {
+        name: "YAML a million deep",
+        cause: "50 levels",
+        workflows: || vec!["[".repeat(1_000_000)],
+    },
+    Case {
+        name: "expression 10,000 deep",
+        cause: "depth",
+        workflows: || vec![job(&format!("if: '{}true'", "!".repeat(10_000)))],
+    },
+    Case {
+        name: "cycle of 15,000 needs",
+        cause: "cycle",
+        workflows: || {
+            let job = |n| format!("  j{n}: {{runs-on: x, needs: j{}}}\n", (n + 1) % 15_000);
+            vec![format!("on: push\njobs:\n{}", each(15_000, job))]
+        },
+    },
+    Case {
+        name: "cycle of 10 files, 1,000 calls each",
+        cause: "cycle",
+        workflows: || (0..10).map(|n| calls(1000, (n + 1) % 10)).collect(),
+    },
+    Case {
+        name: "calls that multiply to 10^18 jobs",
+        cause: "calls add up",
+        workflows: || {
+            let callers = (0..9).map(|n| calls(100, n + 1));
+            callers
+                .chain([job("").replace("push", "workflow_call")])
+                .collect()
+        },
+    },
+    Case {
+        name: "matrix of 257 cells",
+        cause: "256",
+        workflows: || vec![matrix(1, 257)],
+    },
+    Case {
+        name: "matrix of 100^100 cells",
+        cause: "256",
+        workflows: || vec![matrix(100, 100)],
+    },
+];
+
+fn each(count: usize, text: impl Fn(usize) -> String) -> String {
+    (0..count).map(text).collect()
+}
+
+fn job(keys: &str) -> String {
+    format!("on: push\njobs:\n  a: {{runs-on: x, steps: [run: a], {keys}}}")
+}
+
+fn calls(count: usize, callee: usize) -> String {
+    let call = |n| format!("  j{n}: {{uses: ./.github/workflows/{callee}.yml}}\n");
+    format!("on: [push, workflow_call]\njobs:\n{}", each(count, call))
+}
+
+fn matrix(axes: usize, values: usize) -> String {
+    let axis = |n| format!("a{n}: {:?},", Vec::from_iter(0..values));
+    job(&format!("strategy: {{matrix: {{{}}}}}", each(axes, axis)))
+}
+
+fn main() -> Result<()> {
+    let mut slowest = Duration::ZERO;
+    println!("{:38}{:>10}{:>10}", "", "check", "plan");
+    for case in CASES {
+        let repository = tempfile::tempdir()?;
+        write(repository.path(), (case.workflows)())?;
+        print!("{:38}", case.name);
+        for command in ["check", "plan"] {
+            let time = refuse(repository.path(), command, case.cause)?;
+            print!("{:7} ms", time.as_millis());
+            slowest = slowest.max(time);
+        }
+        println!();
+    }
+    // Linux counts it in KiB.
+    let peak_mb = getrusage(UsageWho::RUSAGE_CHILDREN)?.max_rss() as f64 * 1024.0 / 1e6;
+    println!("slowest: {slowest:.0?} (target: under {TARGET_TIME:?})");
+    println!("most memory: {peak_mb:.0} MB (target: under {TARGET_MB})");
+    ensure!(
+        slowest < TARGET_TIME && peak_mb < TARGET_MB,
+        "a target is missed"
+    );
+    Ok(())
+}
+
+fn write(repository: &Path, workflows: Vec<String>) -> Result<()> {
+    let folder = repository.join(".github/workflows");
+    fs::create_dir_all(&folder)?;
+    for (number, text) in workflows.iter().enumerate() {
+        fs::write(folder.join(format!("{number}.yml")), text)?;
+    }
+    let init = Command::new("git")
+        .args(["init", "--quiet"])
+        .arg(repository)
+        .status()?;
+    ensure!(init.success(), "git init failed");
+    Ok(())
+}
+
+fn refuse(repository: &Path, command: &str, cause: &str) -> Result<Duration> {
+    let mut crosscheck = testbed::binary("crosscheck")?;
+    let began = Instant::now();
+    let output = crosscheck.arg(command).current_dir(repository).output()?;
+    let time = began.elapsed();
+    let said = String::from_utf8_lossy(&output.stderr);
+    ensure!(
+        output.status.code() == Some(2) && said.contains(cause),
+        "`{command}` did not refuse it for {cause:?}: {said:.2000}"
+    );
+    Ok(time)
+}
