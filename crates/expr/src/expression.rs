@@ -42,7 +42,18 @@ impl Expression {
 
     /// Whether the function is called anywhere, even in a branch that is never taken.
     pub fn calls(&self, function: Function) -> bool {
-        calls(&self.root, Callee::Scoped(function))
+        calls(&self.root, &|callee, _| callee == Callee::Scoped(function))
+    }
+
+    /// Whether it has a call such as `success('build')`, which parses and cannot be evaluated.
+    pub fn asks_status_of_named_jobs(&self) -> bool {
+        calls(&self.root, &|callee, arguments| {
+            let is_status = matches!(
+                callee,
+                Callee::Scoped(Function::Success | Function::Failure)
+            );
+            is_status && !arguments.is_empty()
+        })
     }
 
     /// Every use of a context, from left to right.
@@ -71,8 +82,8 @@ impl Expression {
     }
 }
 
-fn calls(node: &Node, wanted: Callee) -> bool {
-    matches!(node, Node::Call(callee, _) if *callee == wanted)
+fn calls(node: &Node, wanted: &impl Fn(Callee, &[Node]) -> bool) -> bool {
+    matches!(node, Node::Call(callee, arguments) if wanted(*callee, arguments))
         || node.children().iter().any(|child| calls(child, wanted))
 }
 

@@ -135,11 +135,13 @@ impl StepsJob {
     pub fn runs_on(&self, scope: &Scope) -> Result<Vec<String>, Diagnostic> {
         self.runs_on.get(scope, |runs_on| {
             if runs_on.get("group").is_some() {
-                return Err("a runner `group` is not supported".into());
+                return Err("Crosscheck does not support a runner `group` yet".into());
             }
             let labels = labels(runs_on)?;
             match labels.iter().find(|label| asks_for_gpus(label)) {
-                Some(label) => Err(format!("the label `{label}` is not supported")),
+                Some(label) => Err(format!(
+                    "Crosscheck does not support the label `{label}` yet"
+                )),
                 None => Ok(labels),
             }
         })

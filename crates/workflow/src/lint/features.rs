@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use crosscheck_expr::Reference;
+
 use super::{Document, Found, Rule};
 use crate::diagnostic::{closest, did_you_mean};
 use crate::schema::events::activities;
@@ -16,6 +18,7 @@ const NEVER_GRANTED: [(&str, &str); 2] = [
 
 pub(super) fn check(document: &Document, found: &mut Found) {
     unsupported(document, found);
+    document.tree.walk(&mut |node| expressions(node, found));
     remote_calls(document, found);
     dead_triggers(document, found);
     for node in document.at_both_levels("permissions") {
@@ -34,6 +37,27 @@ fn unsupported(document: &Document, found: &mut Found) {
                 "Crosscheck does not support {feature} yet, so a job that asks for it fails"
             );
             found.warn(Rule::Unsupported, unsupported.position, message);
+        }
+    }
+}
+
+fn expressions(node: &Node, found: &mut Found) {
+    for expression in node.expressions() {
+        if expression.asks_status_of_named_jobs() {
+            let message =
+                "a job name in `success()` or `failure()` fails the job; test `needs.<job>.result`";
+            found.warn(Rule::Unsupported, node.position, message);
+        }
+        let is_check_run_id = |it: Reference| {
+            it.context == "job"
+                && it
+                    .property
+                    .is_some_and(|it| it.eq_ignore_ascii_case("check_run_id"))
+        };
+        if expression.references().into_iter().any(is_check_run_id) {
+            let message =
+                "`job.check_run_id` is empty here, since a job does not wait for its check";
+            found.warn(Rule::Unsupported, node.position, message);
         }
     }
 }

@@ -48,11 +48,11 @@ fn runs_on_gives_labels_in_every_form() {
         ("[]", "4:14: `runs-on`: there must be from 1 to 100 labels"),
         (
             "${{ matrix.group }}",
-            "4:14: `runs-on`: a runner `group` is not supported",
+            "4:14: `runs-on`: Crosscheck does not support a runner `group` yet",
         ),
         (
             "${{ matrix.gpu }}",
-            "4:14: `runs-on`: the label `gpu=1` is not supported",
+            "4:14: `runs-on`: Crosscheck does not support the label `gpu=1` yet",
         ),
     ] {
         assert_eq!(labels(runs_on), expected);

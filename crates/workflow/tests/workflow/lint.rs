@@ -38,6 +38,11 @@ fn what_a_job_would_not_get_is_named_at_its_place() {
             "permissions: {id-token: write}",
             "4:19 Permission id-token: write",
         ),
+        ("if: failure('a') && success()", "4:9 Unsupported success()"),
+        (
+            "steps: [run: 'echo ${{ job.check_run_id }}']",
+            "4:18 Unsupported job.check_run_id",
+        ),
         ("permissions: write-all", "4:18 Permission write-all"),
         ("runs-on: [a, 'vm-${{ github.run_id }}']", "4:18 RunLabel -"),
         (

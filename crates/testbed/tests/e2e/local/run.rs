@@ -315,10 +315,6 @@ jobs:
     );
     assert_eq!(laptop.passes("run"), ["cards", "pool", "tag"]);
     (laptop.crosscheck("run -j other")).assert(0, &["needs Windows", "nothing was tested"]);
-    let says = [
-        "`group` is not supported",
-        "`gpu=2` is not",
-        "beyond its caller",
-    ];
+    let says = ["a runner `group`", "the label `gpu=2`", "beyond its caller"];
     laptop.crosscheck("plan").assert(0, &says);
 }
