@@ -20,14 +20,16 @@ pub mod preview;
 mod rerun;
 mod rules;
 mod run;
+mod venue;
 mod walk;
 
 pub use access::{Access, Stored, Work};
 pub use job::Job;
 pub use key::JobKey;
-pub use plan::{Plan, Venue};
+pub use plan::Plan;
 pub use rerun::Rerun;
 pub use run::{Effects, Progress, Refusal, Run};
+pub use venue::Venue;
 pub use walk::MAX_JOBS;
 
 pub type Time = chrono::DateTime<chrono::Utc>;

@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use crosscheck_expr::{Object, Scope, Value};
 use crosscheck_workflow::{Resolved, Workflow, is_workflow_path};
 
+use crate::Venue;
+
 pub struct Plan {
     pub workflow: Resolved,
     /// The commit at which each `owner/repository@ref` of a called workflow was read.
@@ -16,15 +18,6 @@ pub struct Plan {
     /// Those of the organisation and the repository. An environment's join a job as it starts.
     pub vars: Object,
     pub venue: Venue,
-}
-
-/// Where a run's jobs go.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Venue {
-    /// To agents, with tokens that the service issues.
-    Service,
-    /// To the user's own machine, whatever their `runs-on`, and with the user's own token.
-    Local,
 }
 
 /// Where a workflow's file is.

@@ -31,7 +31,7 @@ pub(crate) fn labels(
 ) -> Result<Vec<String>, Diagnostic> {
     match venue {
         Venue::Service => job.runs_on(scope),
-        Venue::Local => job.runs_on_loosely(scope),
+        Venue::Local { .. } => job.runs_on_loosely(scope),
     }
 }
 

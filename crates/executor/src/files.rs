@@ -128,10 +128,10 @@ fn parse_pairs(text: &str, pairs: &mut Pairs) -> Result<(), String> {
                 ));
             }
         };
-        if name.is_empty() {
-            return Err(format!("line {number} has no name"));
+        // GitHub takes `=value` too, and nothing can read it.
+        if !name.is_empty() {
+            pairs.push((name.to_owned(), value));
         }
-        pairs.push((name.to_owned(), value));
     }
     Ok(())
 }
@@ -167,7 +167,7 @@ mod tests {
 
     #[test]
     fn the_earlier_sign_decides_with_either_line_ending() {
-        let text = "A=-DX=1\n\nB=1<<4\nC<<E=F\none\nE=F too\n\nE=F\nD<<E\nE\nE=";
+        let text = "A=-DX=1\n\n=nameless\nB=1<<4\nC<<E=F\none\nE=F too\n\nE=F\nD<<E\nE\nE=";
         let expected = [
             ("A", "-DX=1"),
             ("B", "1<<4"),
@@ -187,7 +187,7 @@ mod tests {
 
     #[test]
     fn errors_name_the_line() {
-        for bad in ["stray", "=value", "<<E\nE", "B<<", "B<<E\nnever closed"] {
+        for bad in ["stray", "B<<", "B<<E\nnever closed"] {
             let error = parse_pairs(&format!("A=1\n{bad}\n")).unwrap_err();
             assert!(error.contains("line 2"), "{error}");
         }

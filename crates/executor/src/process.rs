@@ -24,8 +24,8 @@ pub const TRACKING_VARIABLE: &str = "RUNNER_TRACKING_ID";
 const TAG_PREFIX: &str = "crosscheck_";
 
 /// How long a command's output is still read when it has exited but its children hold the pipe.
-/// A `tee` finishes in that time; a server does not, and what it prints later is dropped.
-const LINGER: Duration = Duration::from_secs(1);
+/// It is GitHub's figure, since workflows rely on that time for a server to come up.
+const LINGER: Duration = Duration::from_secs(5);
 
 /// The most that a pipe holds, and so the most that an exited command can have left unread.
 const PIPE_CAPACITY: usize = 1024 * 1024;

@@ -77,6 +77,6 @@ fn refuse_image(container: &Value) -> Result<(), String> {
     }
     let image = shorten(image, MAX_QUOTED_CHARS);
     Err(format!(
-        "Crosscheck does not support containers yet, and the job asks for the image `{image}`"
+        "Crosscheck does not support containers yet, such as the image `{image}`"
     ))
 }

@@ -216,7 +216,7 @@ pub(crate) fn one_line(message: impl fmt::Display) -> String {
 }
 
 /// Cuts `text` to `limit` characters, the last three of them dots.
-pub(crate) fn shorten(text: String, limit: usize) -> String {
+pub fn shorten(text: String, limit: usize) -> String {
     if text.chars().nth(limit).is_none() {
         return text;
     }

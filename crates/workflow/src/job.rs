@@ -134,7 +134,7 @@ impl StepsJob {
     /// The labels that an agent must have: at least one.
     pub fn runs_on(&self, scope: &Scope) -> Result<Vec<String>, Diagnostic> {
         self.runs_on.get(scope, |runs_on| {
-            if runs_on.get("group").is_some() {
+            if runs_on.get("group").is_some_and(names_a_group) {
                 return Err("Crosscheck does not support a runner `group` yet".into());
             }
             let labels = labels(runs_on)?;
@@ -173,6 +173,7 @@ fn labels(runs_on: &Value) -> Result<Vec<String>, String> {
     let parts = match runs_on.as_object() {
         None => vec![runs_on],
         Some(mapping) => (mapping.iter())
+            .filter(|(key, value)| *key != "group" || names_a_group(value))
             .map(|(key, value)| match key {
                 "group" | "labels" => Ok(value),
                 _ => Err(format!("unexpected key `{key}`")),
@@ -187,6 +188,10 @@ fn labels(runs_on: &Value) -> Result<Vec<String>, String> {
         return Err(format!("there must be from 1 to {MAX_LABELS} labels"));
     }
     labels.into_iter().map(label).collect()
+}
+
+fn names_a_group(group: &Value) -> bool {
+    !group.to_string().is_empty()
 }
 
 fn label(value: &Value) -> Result<String, String> {

@@ -10,6 +10,7 @@ use std::collections::HashMap;
 use crosscheck_expr::{Object, Value};
 
 use crate::budget::{Budget, Exhausted, MAX_EXPANDED_BYTES, NODE_BYTES};
+use crate::diagnostic::{closest, did_you_mean};
 use crate::setting::expected;
 
 pub(crate) const MAX_CELLS: usize = 256;
@@ -114,7 +115,10 @@ impl<'a> Matrix<'a> {
             rows("exclude", exclude, &axes)?,
         );
         if let Some((key, _)) = exclude.iter().find_map(|row| row.extras.first()) {
-            return Err(format!("`exclude` names `{key}`, which is not an axis"));
+            let hint = did_you_mean(closest(key, axes.iter().map(|axis| axis.name)));
+            return Err(format!(
+                "`exclude` names `{key}`, which is not an axis{hint}"
+            ));
         }
         Ok(Self {
             axes,

@@ -74,8 +74,11 @@ impl Resolved {
             callees: IndexMap::new(),
             summaries: HashMap::new(),
             unread: Vec::new(),
+            report: Report::new(&root.path),
         };
-        resolver.visit(&root)?;
+        let fatal = resolver.visit(&root).err();
+        (fatal.into_iter().flat_map(|it| it.diagnostics)).for_each(|it| resolver.report.push(it));
+        resolver.report.finish()?;
         Ok(Self {
             root,
             callees: resolver.callees,
@@ -153,6 +156,8 @@ struct Resolver<'p, F> {
     callees: IndexMap<String, Arc<Workflow>>,
     summaries: HashMap<String, Summary>,
     unread: Vec<Unread>,
+    /// The mistakes after which the other calls can still be checked.
+    report: Report,
 }
 
 impl<'a, F: Fn(&str) -> Option<&'a [u8]>> Resolver<'_, F> {
@@ -173,7 +178,13 @@ impl<'a, F: Fn(&str) -> Option<&'a [u8]>> Resolver<'_, F> {
             let Some(below) = self.callee(call)? else {
                 continue;
             };
-            check_call(job, call, &self.callees[path_of(call)], below)?;
+            check_call(
+                job,
+                call,
+                &self.callees[path_of(call)],
+                below,
+                &mut self.report,
+            );
             summary.levels = summary.levels.max(below.levels + 1);
             summary.permissions = summary.permissions.union(below.permissions);
             summary.jobs += below.jobs;
@@ -188,7 +199,8 @@ impl<'a, F: Fn(&str) -> Option<&'a [u8]>> Resolver<'_, F> {
         Ok(summary)
     }
 
-    /// Reads and visits the called workflow, unless that is done already. `None` if it is unread.
+    /// Reads and visits the called workflow, unless that is done already. `None` if it is unread
+    /// or missing.
     fn callee(&mut self, call: &Call) -> Result<Option<Summary>, Invalid> {
         let path = path_of(call);
         let refuse = |message: String| Err(call.site.error(message).into());
@@ -212,10 +224,9 @@ impl<'a, F: Fn(&str) -> Option<&'a [u8]>> Resolver<'_, F> {
         }
         let Some(source) = (self.read)(path) else {
             if let CallTarget::Local(_) = call.target {
-                return refuse(format!(
-                    "the called workflow `{}` does not exist",
-                    call.target
-                ));
+                let message = format!("the called workflow `{}` does not exist", call.target);
+                self.report.push(call.site.error(message));
+                return Ok(None);
             }
             self.unread.push(Unread {
                 reference: path.to_owned(),
@@ -257,18 +268,13 @@ fn anchor_calls(mut workflow: Workflow) -> Workflow {
     workflow
 }
 
-fn check_call(job: &Job, call: &Call, callee: &Workflow, below: Summary) -> Result<(), Invalid> {
+fn check_call(job: &Job, call: &Call, callee: &Workflow, below: Summary, report: &mut Report) {
     let target = &call.target;
     let Some(interface) = &callee.interface else {
-        return Err(call
-            .site
-            .error(format!(
-                "`{target}` cannot be called: its `on` lacks `workflow_call`"
-            ))
-            .into());
+        let message = format!("`{target}` cannot be called: its `on` lacks `workflow_call`");
+        return report.push(call.site.error(message));
     };
-    let mut report = Report::new(&callee.path);
-    call.check(interface, &mut report);
+    call.check(interface, report);
     let excess = job
         .permissions
         .map(|limit| below.permissions.beyond(limit))
@@ -279,5 +285,4 @@ fn check_call(job: &Job, call: &Call, callee: &Workflow, below: Summary) -> Resu
             "`{target}` asks for `{excess}`, beyond this job's `permissions`"
         )));
     }
-    report.finish()
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::Context;
 use chrono::Utc;
 use crosscheck_engine::{Plan, Venue};
+use crosscheck_executor::os;
 use crosscheck_expr::{Object, Value};
 use crosscheck_workflow::on::{Event, InputError, Inputs, Occasion};
 use crosscheck_workflow::{Changes, Invalid, Mismatch, Parsed, Resolved, Workflow};
@@ -144,7 +145,7 @@ impl Judge<'_> {
             vars: self.options.vars.iter().cloned().collect(),
             venue: match self.purpose {
                 Purpose::Plan => Venue::Service,
-                Purpose::Run(_) => Venue::Local,
+                Purpose::Run(_) => Venue::Local { system: os::NAME },
             },
         });
         Ok(Verdict::Starts {

@@ -63,7 +63,7 @@ pub async fn prepare(options: &Options, purpose: Purpose<'_>) -> anyhow::Result<
     let event = Happening::new(&options.event, given, &repository, &snapshot).await?;
     let workflows = judge::all(options, &files, &event, &snapshot, purpose).await?;
     Ok(Prepared {
-        notes: notes(&repository, &event),
+        notes: notes(&repository, &snapshot, &event),
         event,
         workflows,
         repository,
@@ -73,13 +73,16 @@ pub async fn prepare(options: &Options, purpose: Purpose<'_>) -> anyhow::Result<
     })
 }
 
-fn notes(repository: &Repository, event: &Happening) -> Vec<String> {
+fn notes(repository: &Repository, snapshot: &Snapshot, event: &Happening) -> Vec<String> {
     let submodules = repository.status.changed_submodules.iter();
     let submodules =
         submodules.map(|path| format!("changes in the submodule {path} count once committed"));
     let marker = (event.skip_marker)
         .map(|marker| format!("on the service, {marker} in the commit's message skips all this"));
-    submodules.chain(marker).collect()
+    let strays = (snapshot.strays.iter()).map(|path| {
+        format!("{path} is a repository of its own and no submodule, so it is left out")
+    });
+    submodules.chain(strays).chain(marker).collect()
 }
 
 impl Prepared {

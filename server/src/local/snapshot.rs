@@ -22,17 +22,23 @@ pub struct Snapshot {
     pub folder: PathBuf,
     /// `HEAD` itself, when nothing has changed.
     pub commit: Commit,
+    /// Untracked repositories within the working tree, which it leaves out.
+    pub strays: Vec<String>,
 }
 
 impl Snapshot {
     pub async fn take(repository: &Repository, folder: PathBuf) -> anyhow::Result<Self> {
         lay_out(repository, &folder).context("cannot make a scratch repository")?;
-        let commit = match &repository.head {
-            Some(head) if !repository.status.has_changes => head.clone(),
+        let (commit, strays) = match &repository.head {
+            Some(head) if !repository.status.has_changes => (head.clone(), Vec::new()),
             _ => (commit_changes(repository, &folder).await)
                 .context("cannot take a snapshot of the working tree")?,
         };
-        Ok(Self { folder, commit })
+        Ok(Self {
+            folder,
+            commit,
+            strays,
+        })
     }
 
     /// Gives it the branches and tags that GitHub would have, with `own` leading to the snapshot.
@@ -111,8 +117,11 @@ fn lay_out(repository: &Repository, folder: &Path) -> io::Result<()> {
 }
 
 /// Runs in the real repository, for its ignore rules and filters, but with another index and
-/// another place for new objects.
-async fn commit_changes(repository: &Repository, folder: &Path) -> anyhow::Result<Commit> {
+/// another place for new objects. Also returns the strays.
+async fn commit_changes(
+    repository: &Repository,
+    folder: &Path,
+) -> anyhow::Result<(Commit, Vec<String>)> {
     let index = folder.join("index");
     if let Some(storage) = repository.storage.as_ref().filter(|it| it.index.exists()) {
         copy_index(&storage.index, &index)?;
@@ -135,11 +144,22 @@ async fn commit_changes(repository: &Repository, folder: &Path) -> anyhow::Resul
             None => git.env("GIT_DIR", folder).env("GIT_WORK_TREE", "."),
         }
     };
-    git().args(["add", "--all"]).run().await?;
+    // Git lists a repository as a folder, and all else file by file.
+    let untracked = text(git().args(["ls-files", "-z", "--others", "--exclude-standard"])).await?;
+    let strays = untracked.split('\0').filter_map(|it| it.strip_suffix('/'));
+    let strays: Vec<_> = strays.map(str::to_owned).collect();
+    let excluded = strays
+        .iter()
+        .map(|path| format!(":(exclude,literal){path}"));
+    git()
+        .args(["add", "--all", "--", "."])
+        .args(excluded)
+        .run()
+        .await?;
     let tree = text(git().args(["write-tree"])).await?;
     let head = repository.head.as_ref();
     if let Some(head) = head.filter(|head| head.tree == tree) {
-        return Ok(head.clone());
+        return Ok((head.clone(), strays));
     }
 
     let author = repository.login();
@@ -151,7 +171,7 @@ async fn commit_changes(repository: &Repository, folder: &Path) -> anyhow::Resul
         commit = commit.env(&format!("GIT_{role}_EMAIL"), &email);
     }
     let commit = commit.args(parent.iter().flat_map(|sha| ["-p", sha.as_str()]));
-    Ok(Commit {
+    let commit = Commit {
         sha: text(commit).await?.try_into()?,
         tree,
         parent,
@@ -159,7 +179,8 @@ async fn commit_changes(repository: &Repository, folder: &Path) -> anyhow::Resul
         email,
         time: Utc::now().to_rfc3339_opts(SecondsFormat::Secs, true),
         message: MESSAGE.to_owned(),
-    })
+    };
+    Ok((commit, strays))
 }
 
 /// The index's own time tells git which files may have changed without their times showing it.

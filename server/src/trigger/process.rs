@@ -1,7 +1,9 @@
 //! The reading half of a delivery's processing. It stores only what it learns of the repository.
 
+use crosscheck_workflow::Diagnostic;
+
 use super::cause::Cause;
-use super::decide::Judgement;
+use super::decide::{Judgement, Verdict};
 use super::late::Order;
 use super::reader::Reader;
 use super::retry::{self, Setback};
@@ -25,6 +27,17 @@ pub struct Judgements {
     pub order: Order,
     /// Keys of the config that have no effect.
     pub inactive_keys: Vec<&'static str>,
+}
+
+impl Judgements {
+    /// If it kept a workflow from starting.
+    pub fn config_mistake(&self) -> Option<&Diagnostic> {
+        let mut workflows = self.events.iter().flat_map(|it| &it.workflows);
+        workflows.find_map(|it| match &it.verdict {
+            Verdict::InvalidConfig(mistake) => Some(mistake),
+            _ => None,
+        })
+    }
 }
 
 pub async fn delivery(app: &App, delivery: &Leased) -> Finding {

@@ -58,8 +58,11 @@ pub async fn commit(
     }
     tx.commit().await?;
 
-    match outcome {
-        DeliveryOutcome::Failed => tracing::warn!(event = delivery.event, "failed: {detail}"),
+    match (outcome, finding) {
+        (DeliveryOutcome::Failed, _) => tracing::warn!(event = delivery.event, "failed: {detail}"),
+        (_, Finding::Judged(_, judged)) if judged.config_mistake().is_some() => {
+            tracing::warn!(event = delivery.event, "{detail}");
+        }
         _ => tracing::info!(event = delivery.event, "{detail}"),
     }
     if outcome != DeliveryOutcome::Ignored {
@@ -86,6 +89,9 @@ fn tally(judged: &Judgements) -> String {
         started.count(),
         workflows().count()
     );
+    if let Some(mistake) = judged.config_mistake() {
+        text += &format!(" The config is invalid: {mistake}");
+    }
     if !judged.inactive_keys.is_empty() {
         let keys = judged.inactive_keys.join("`, `");
         text += &format!(" Not supported yet, and without effect: `{keys}` in {CONFIG_PATH}.");

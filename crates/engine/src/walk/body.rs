@@ -28,8 +28,8 @@ impl Walk<'_> {
         if let Some(halt) = halt.filter(|_| !self.run.has_begun(&cell.key)) {
             return Err(halt.into());
         }
-        rules::refuse_unsupported(cell.frame.workflow, cell.job).map_err(NotRun::failed)?;
         let scope = cell.scope();
+        self.refuse_unsupported(cell, &scope)?;
         let wish = cell.job.concurrency(&scope)?;
         let groups = groups_with(cell, &cell.frame.groups, wish.as_ref())?;
         let seat = Seat::Job(cell.key.clone());
@@ -52,8 +52,20 @@ impl Walk<'_> {
         ended.transpose()
     }
 
+    /// What a job for another system uses does not matter, since it will not run here.
+    fn refuse_unsupported(&self, cell: &Cell<'_>, scope: &Scope) -> Result<(), NotRun> {
+        let Body::Steps(steps) = &cell.job.body else {
+            return Ok(());
+        };
+        let labels = steps.runs_on_loosely(scope);
+        if labels.is_ok_and(|labels| self.plan.venue.lacks(&labels.into()).is_some()) {
+            return Ok(());
+        }
+        rules::refuse_unsupported(cell.frame.workflow, cell.job).map_err(NotRun::failed)?;
+        Ok(steps.containers.refuse(scope)?)
+    }
+
     fn queue(&mut self, cell: &Cell<'_>, steps: &StepsJob, scope: &Scope) -> Result<(), NotRun> {
-        steps.containers.refuse(scope)?;
         let mut contexts = scope.contexts().clone();
         contexts.edit("github", |github| {
             github.insert("job", cell.job.id.as_str())

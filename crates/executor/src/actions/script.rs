@@ -23,8 +23,8 @@ impl Defaults {
     /// They are evaluated once, so what steps add to `env` does not change them.
     pub fn evaluate(job: &Procedure, scope: &Scope) -> Result<Self, crosscheck_expr::Error> {
         Ok(Self {
-            shell: setting(job.shell.as_ref(), &None, scope)?,
-            working_directory: setting(job.working_directory.as_ref(), &None, scope)?,
+            shell: render(job.shell.as_ref(), scope)?,
+            working_directory: render(job.working_directory.as_ref(), scope)?,
         })
     }
 }
@@ -36,14 +36,13 @@ pub async fn run(
     mut step: Invocation<'_, '_>,
 ) -> StepResult {
     let script = script.render(step.scope).explain("Cannot evaluate `run`")?;
-    let shell =
-        setting(shell, &step.defaults.shell, step.scope).explain("Cannot evaluate `shell`")?;
-    let folder = setting(
-        working_directory,
-        &step.defaults.working_directory,
-        step.scope,
-    )
-    .explain("Cannot evaluate `working-directory`")?;
+    let shell = render(shell, step.scope).explain("Cannot evaluate `shell`")?;
+    let folder =
+        render(working_directory, step.scope).explain("Cannot evaluate `working-directory`")?;
+    // As on GitHub, an empty shell is the default one, and an empty folder is the workspace.
+    let shell = (shell.into_iter().chain(step.defaults.shell.clone())).find(|it| !it.is_empty());
+    let folder = folder.or_else(|| step.defaults.working_directory.clone());
+    let folder = folder.filter(|it| !it.is_empty());
     let workspace = &step.state.folders.workspace;
     let folder = folder.map_or_else(|| workspace.clone(), |folder| workspace.join(folder));
     let (shell, program) = find_shell(shell.as_deref(), &folder, &step)?;
@@ -81,16 +80,8 @@ pub fn title(script: &str) -> String {
     )
 }
 
-/// The step's own setting, or else the default. An empty one counts as absent.
-fn setting(
-    own: Option<&Text>,
-    default: &Option<String>,
-    scope: &Scope,
-) -> Result<Option<String>, crosscheck_expr::Error> {
-    let own = own.map(|text| text.render(scope)).transpose()?;
-    Ok(own
-        .filter(|own| !own.is_empty())
-        .or_else(|| default.clone()))
+fn render(setting: Option<&Text>, scope: &Scope) -> Result<Option<String>, crosscheck_expr::Error> {
+    setting.map(|text| text.render(scope)).transpose()
 }
 
 fn find_shell<'a>(

@@ -154,6 +154,14 @@ fn patterns(secret: &str) -> Vec<String> {
         BASE64_STANDARD.encode(secret),
     ];
     forms.extend(url_forms(secret));
+    // PowerShell's errors cut a line at an ampersand, and colour the parts differently.
+    let halves = secret.rfind('&').map(|at| secret.split_at(at + 1));
+    let halves = halves.into_iter().flat_map(<[&str; 2]>::from);
+    forms.extend(
+        halves
+            .filter(|it| it.len() >= MIN_FRAGMENT)
+            .map(String::from),
+    );
     let unquoted = secret.strip_prefix('"').and_then(|it| it.strip_suffix('"'));
     forms.extend(
         unquoted
@@ -249,6 +257,12 @@ mod tests {
         ] {
             assert_eq!(secrets.mask(form), "***", "{form}");
         }
+    }
+
+    #[test]
+    fn masks_the_long_parts_around_an_ampersand() {
+        let secrets = secrets(&["a&walnut&almond", "pecan&x"]);
+        assert_eq!(secrets.mask("a&walnut& almond pecan& x"), "*** *** *** x");
     }
 
     #[test]

@@ -270,3 +270,14 @@ async fn an_earlier_steps_file_says_nothing_for_a_later_step() {
     let ran = Machine::new().run(job).await.passed();
     assert_eq!(ran.printed(3), "workflow fresh");
 }
+
+#[tokio::test]
+async fn an_empty_working_directory_is_the_workspace() {
+    let job = r#"defaults: {run: {working-directory: absent}}
+        steps:
+        - run: echo "${PWD##*/}"
+          working-directory: ${{ github.none }}
+"#;
+    let ran = Machine::new().run(job).await.passed();
+    assert_eq!(ran.printed(1), "widget");
+}

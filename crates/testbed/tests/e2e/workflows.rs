@@ -117,6 +117,8 @@ async fn an_invalid_config_runs_nothing_whose_mode_it_decides() {
     assert_eq!(story.verdicts(push.head_sha()).await, ["CI: Failure"]);
     let summary = &story.check_runs(push.head_sha()).await[0].summary;
     assert!(summary.contains(".crosscheck/config.yml:2:3"), "{summary}");
+    let detail = story.outcome(&push).await["detail"].to_string();
+    assert!(detail.contains(".crosscheck/config.yml:2:3"), "{detail}");
 }
 
 #[tokio::test(flavor = "multi_thread")]

@@ -68,10 +68,19 @@ pub(super) fn check(node: &Node, found: &mut Found) {
 }
 
 fn action(uses: &str, node: &Node, found: &mut Found) {
-    let name = uses.split('@').next().unwrap_or(uses);
-    if ACTIONS.contains(&name.to_lowercase().as_str()) {
-        let message = format!("`{name}` relies on {CONSEQUENCE}");
-        found.warn(Rule::ActionsApi, node.position, message);
+    let (name, version) = uses.split_once('@').unwrap_or((uses, ""));
+    let is_old = matches!(version.split('.').next(), Some("v1" | "v2" | "v3"));
+    match name.to_lowercase().as_str() {
+        "actions/upload-artifact" | "actions/download-artifact" if is_old => {
+            let message =
+                format!("`{uses}` speaks a protocol that Crosscheck lacks; use v4 or later");
+            found.warn(Rule::Unsupported, node.position, message);
+        }
+        lower if ACTIONS.contains(&lower) => {
+            let message = format!("`{name}` relies on {CONSEQUENCE}");
+            found.warn(Rule::ActionsApi, node.position, message);
+        }
+        _ => {}
     }
 }
 

@@ -5,9 +5,10 @@ use std::collections::HashSet;
 use super::{Document, Found, Rule, actions_api};
 use crate::metadata::{FILE_NAMES, Metadata};
 use crate::yaml::{self, Node};
-use crate::{ActionRef, is_workflow_path};
+use crate::{ActionRef, Position, is_workflow_path};
 
 const MAX_ACTIONS: usize = 200;
+const NO_DOCKER: &str = "Crosscheck does not support Docker actions yet, so the step fails";
 
 /// With one of these, a checkout brings other files than those at hand.
 const REDIRECTING_INPUTS: [&str; 4] = ["repository", "ref", "path", "submodules"];
@@ -28,6 +29,10 @@ pub(super) fn check(
             continue;
         }
         let Some((path, source)) = find(&folder, &read) else {
+            found.path = format!("{folder}Dockerfile");
+            if read(&found.path).is_some() {
+                found.warn(Rule::Unsupported, Position::START, NO_DOCKER);
+            }
             continue;
         };
         found.path = path;
@@ -102,7 +107,6 @@ fn docker(runs: &Node, found: &mut Found) {
     let itself = using.filter(|(using, _)| using.eq_ignore_ascii_case("docker"));
     let steps = uses(runs).flat_map(Node::literals);
     for (_, position) in itself.chain(steps.filter(|(uses, _)| uses.starts_with("docker://"))) {
-        let message = "Crosscheck does not support Docker actions yet, so the step fails";
-        found.warn(Rule::Unsupported, position, message);
+        found.warn(Rule::Unsupported, position, NO_DOCKER);
     }
 }

@@ -8,6 +8,7 @@ mod features;
 mod jobs;
 mod links;
 mod local_actions;
+mod settings;
 mod stored;
 
 use std::collections::BTreeMap;
@@ -32,6 +33,7 @@ pub enum Rule {
     Unsupported,
     UnreadCall,
     BrokenAction,
+    BrokenJob,
     Permission,
     ActionsApi,
     RunLink,
@@ -79,6 +81,7 @@ impl Document {
     pub fn warnings(&self, read: impl Fn(&str) -> Option<Vec<u8>>) -> Vec<Warning> {
         let mut found = Found::new(&self.workflow.path);
         features::check(self, &mut found);
+        settings::check(self, &mut found);
         actions_api::check(&self.tree, &mut found);
         local_actions::check(self, read, &mut found);
         found.warnings

@@ -46,29 +46,22 @@ impl Stored {
     }
 
     fn add_file(&mut self, document: &Document, inherits: bool) {
-        let on = document.tree.get("on");
-        let declared = on.and_then(|on| on.get("workflow_call")?.get("secrets"));
-        let declared = declared.into_iter().flat_map(Node::entries);
-        let passed: HashSet<_> = declared.map(|it| it.key.to_uppercase()).collect();
         for entry in document.tree.entries().filter(|entry| entry.key != "jobs") {
-            self.add(entry.value, None, |_| inherits);
+            self.add(entry.value, None, inherits);
         }
         for (_, job) in document.jobs() {
             let environment = job.get("environment");
             let environment = environment.and_then(|it| it.get("name").unwrap_or(it).source());
-            // An environment brings its own secrets, also to a called workflow.
-            self.add(job, environment, |name| {
-                inherits || environment.is_some() && !passed.contains(name)
-            });
+            self.add(job, environment, inherits);
         }
     }
 
-    fn add(&mut self, node: &Node, environment: Option<&str>, is_stored: impl Fn(&str) -> bool) {
+    fn add(&mut self, node: &Node, environment: Option<&str>, inherits: bool) {
         for reference in node.references() {
             let name = reference.property.map(|name| name.to_uppercase());
             let names = match (reference.context.as_str(), name.as_deref()) {
                 ("secrets", Some("GITHUB_TOKEN")) => continue,
-                ("secrets", name) if is_stored(name.unwrap_or_default()) => &mut self.secrets,
+                ("secrets", _) if inherits => &mut self.secrets,
                 ("vars", _) => &mut self.variables,
                 _ => continue,
             };

@@ -11,6 +11,13 @@ use crate::yaml::Node;
 
 const MAX_SCHEDULES: usize = 100;
 const SHORTEST_INTERVAL: TimeDelta = TimeDelta::minutes(5);
+const FIELDS: [&str; 5] = [
+    "minute (0-59)",
+    "hour (0-23)",
+    "day (1-31)",
+    "month (1-12 or JAN-DEC)",
+    "weekday (0-6 or SUN-SAT)",
+];
 
 /// A cron expression in its time zone.
 #[derive(Clone, Debug)]
@@ -24,26 +31,22 @@ pub struct Schedule {
 pub enum ScheduleError {
     #[error("`{0}` is not five fields: minute, hour, day, month, weekday")]
     Fields(String),
-    #[error("`{0}` is not a valid schedule: {1}")]
-    Cron(String, String),
+    #[error("`{0}` is not a valid schedule: check its {1}")]
+    Cron(String, &'static str),
     #[error("`{0}` is not an IANA time zone, such as `Europe/Berlin`")]
     Zone(String),
 }
 
 impl Schedule {
     pub fn new(cron: &str, timezone: &str) -> Result<Self, ScheduleError> {
-        if cron.split_whitespace().count() != 5 {
+        if cron.split_whitespace().count() != FIELDS.len() {
             return Err(ScheduleError::Fields(cron.to_owned()));
         }
-        // To GitHub, `20/15` is 20, 35 and 50.
-        let parser = CronParser::builder()
-            .sloppy_ranges(true)
-            .fixed_time_rule(FixedTimeRule::NoWildcard);
         let mut zones = chrono_tz::TZ_VARIANTS.into_iter();
         Ok(Self {
             written: cron.to_owned(),
-            cron: (parser.build().parse(cron))
-                .map_err(|error| ScheduleError::Cron(cron.to_owned(), error.to_string()))?,
+            cron: parse(cron)
+                .ok_or_else(|| ScheduleError::Cron(cron.to_owned(), bad_field(cron)))?,
             zone: (zones.find(|zone| zone.name().eq_ignore_ascii_case(timezone)))
                 .ok_or_else(|| ScheduleError::Zone(timezone.to_owned()))?,
         })
@@ -95,4 +98,25 @@ impl Schedule {
         };
         self.next_after(served + SHORTEST_INTERVAL - TimeDelta::seconds(1))
     }
+}
+
+fn parse(cron: &str) -> Option<Cron> {
+    // To GitHub, `20/15` is 20, 35 and 50.
+    let parser = CronParser::builder()
+        .sloppy_ranges(true)
+        .fixed_time_rule(FixedTimeRule::NoWildcard);
+    parser.build().parse(cron).ok()
+}
+
+/// The parser's own errors do not say where they are.
+fn bad_field(cron: &str) -> &'static str {
+    let bad = cron
+        .split_whitespace()
+        .enumerate()
+        .position(|(index, field)| {
+            let mut alone = ["*"; FIELDS.len()];
+            alone[index] = field;
+            parse(&alone.join(" ")).is_none()
+        });
+    bad.map_or("fields", |index| FIELDS[index])
 }

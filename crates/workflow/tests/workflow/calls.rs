@@ -86,6 +86,13 @@ fn only_declared_outputs_leave_a_called_workflow() {
 }
 
 #[test]
+fn one_bad_call_does_not_hide_another() {
+    let root = calling([7, 0, 8]);
+    let mistakes = resolve(&root, &["on: push\njobs: {a: {runs-on: x}}"]).unwrap_err();
+    assert_eq!(mistakes.lines().count(), 3, "{mistakes}");
+}
+
+#[test]
 fn a_call_must_agree_with_the_callees_declarations() {
     let keys = "with: {fast: 1, slow: 1}\nsecrets: {key: a}\npermissions: {issues: read}";
     assert_eq!(

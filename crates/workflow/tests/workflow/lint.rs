@@ -43,6 +43,17 @@ fn what_a_job_would_not_get_is_named_at_its_place() {
             "steps: [run: 'echo ${{ job.check_run_id }}']",
             "4:18 Unsupported job.check_run_id",
         ),
+        ("runs-on: []", "4:14 BrokenJob runs-on"),
+        ("timeout-minutes: -1", "4:22 BrokenJob timeout-minutes"),
+        ("steps: [{run: a, shell: bsh}]", "4:29 BrokenJob bsh"),
+        (
+            "defaults: {run: {shell: bash -e}}",
+            "4:29 BrokenJob bash -e",
+        ),
+        (
+            "steps: [uses: actions/upload-artifact@v3.1]",
+            "4:19 Unsupported actions/upload-artifact@v3.1",
+        ),
         ("permissions: write-all", "4:18 Permission write-all"),
         ("runs-on: [a, 'vm-${{ github.run_id }}']", "4:18 RunLabel -"),
         (
@@ -152,6 +163,12 @@ fn a_local_action_is_missing_only_if_no_step_could_bring_it() {
     }
 }
 
+#[test]
+fn a_dockerfile_alone_is_a_docker_action() {
+    let found = warnings(&with_job("steps: [uses: ./a]"), &[("a/Dockerfile", "")]);
+    assert_eq!(found, ["a/Dockerfile:1:1 Unsupported -"]);
+}
+
 fn splits(files: &[(&str, &str)], own: &[&str]) -> Vec<String> {
     let all = documents(files);
     let found = split_links(&all, |path| own.iter().any(|name| path.ends_with(name)));
@@ -233,7 +250,7 @@ jobs:
     name: On ${{ inputs.runner }}
     environment: {name: live}
     runs-on: ${{ inputs.runner }}
-    env: {A: '${{ secrets.key }} ${{ secrets.LIVE }}'}
+    env: {A: '${{ secrets.key }} ${{ secrets.NOT_PASSED }} ${{ vars.LIVE }}'}
 ";
 
 const INHERITS: &str = "
@@ -256,9 +273,12 @@ fn stored_secrets_and_variables_are_told_from_passed_ones() {
     let show = |names: &Names| format!("{:?} {}", names.known, names.has_more).replace('"', "");
     assert_eq!(
         show(&stored.secrets),
-        "{DEEP: {None}, LIVE: {Some(live)}, REAL_KEY: {None}, TOP: {None}} false"
+        "{DEEP: {None}, REAL_KEY: {None}, TOP: {None}} false"
     );
-    assert_eq!(show(&stored.variables), "{CELLS: {None}, ON: {None}} true");
+    assert_eq!(
+        show(&stored.variables),
+        "{CELLS: {None}, LIVE: {Some(live)}, ON: {None}} true"
+    );
 }
 
 #[test]

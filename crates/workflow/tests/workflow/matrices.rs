@@ -154,8 +154,8 @@ fn a_computed_matrix_is_checked_when_it_is_known() {
         ),
         (json!({"include": [{}]}), "a row of `include` is empty"),
         (
-            json!({"os": [1], "exclude": [{"arch": 1}]}),
-            "`exclude` names `arch`, which is not an axis",
+            json!({"os": [1], "exclude": [{"so": 1}]}),
+            "`exclude` names `so`, which is not an axis; did you mean `os`?",
         ),
     ] {
         assert_eq!(computed(matrix), Err(expected.into()));

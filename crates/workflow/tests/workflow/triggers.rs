@@ -273,7 +273,7 @@ fn what_only_githubs_service_refuses_is_a_flaw() {
     assert_eq!(on("workflow_run").flaws().count(), 1);
     let hour = errors(with_job("").replace("push", "{schedule: [{cron: 0 24 * * *}]}"));
     assert!(
-        hour.contains("`0 24 * * *` is not a valid schedule"),
+        hour.contains("`0 24 * * *` is not a valid schedule: check its hour"),
         "{hour}"
     );
 }

@@ -4,11 +4,8 @@ use std::collections::{BTreeSet, VecDeque};
 
 use crosscheck_engine::concurrency::Groups;
 use crosscheck_engine::{Effects, Job, JobKey, Plan, Progress, Run, Time, Work};
-use crosscheck_executor::os;
 use crosscheck_expr::{Object, Value};
 use crosscheck_protocol::{Conclusion, JobResult, Status};
-
-use super::platform::other_system;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct JobId {
@@ -89,7 +86,7 @@ impl<'a> Board<'a> {
     }
 
     fn enqueue(&mut self, id: JobId, work: Work, now: Time) {
-        let own = other_system(&work.job.labels, os::NAME);
+        let own = self.runs[id.run].0.venue.lacks(&work.job.labels);
         let Some(system) = own.or_else(|| self.awaited_system(&id, &work)) else {
             return self.waiting.push_back((id, work));
         };

@@ -9,14 +9,14 @@ use crosscheck_executor::{ActionFiles, GitSource, Host};
 use crosscheck_protocol::Secret;
 use parking_lot::Mutex;
 
+use super::own::Own;
 use crate::local::Supplies;
 use crate::local::console::Console;
 use crate::remote::Direct;
 
 #[derive(Clone)]
 pub struct LocalHost {
-    /// `owner/name`, and the scratch repository that stands in for it.
-    pub own: (String, PathBuf),
+    pub own: Arc<Own>,
     /// Of other repositories.
     pub mirrors: PathBuf,
     pub results_url: Option<String>,
@@ -35,6 +35,9 @@ impl LocalHost {
 #[async_trait]
 impl Host for LocalHost {
     async fn action(&self, repository: &str, version: &str) -> Result<ActionFiles, String> {
+        if self.own.is_at(repository, version) {
+            return self.own.files().await.map_err(|error| format!("{error:#}"));
+        }
         self.direct().await?.action(repository, version).await
     }
 
@@ -57,9 +60,8 @@ impl Host for LocalHost {
     }
 
     fn git_source(&self, repository: &str) -> GitSource {
-        let (name, folder) = &self.own;
-        if repository.eq_ignore_ascii_case(name) {
-            GitSource::Local(folder.clone())
+        if self.own.is(repository) {
+            GitSource::Local(self.own.folder.clone())
         } else {
             GitSource::Mirrored(self.mirrors.clone())
         }

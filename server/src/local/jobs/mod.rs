@@ -3,7 +3,7 @@
 mod board;
 mod host;
 mod interrupts;
-mod platform;
+mod own;
 mod report;
 mod results;
 mod slots;
@@ -20,6 +20,7 @@ use crosscheck_protocol::{Completion, Conclusion, JobResult, Labels, Secret};
 use self::board::{Board, JobId};
 use self::host::LocalHost;
 pub use self::interrupts::Interrupts;
+use self::own::Own;
 use self::report::Report;
 use self::results::Results;
 use self::slots::Slots;
@@ -92,7 +93,11 @@ impl<'a> Driver<'a> {
         let cache = settings.supplies.folder().unwrap_or(scratch.to_owned());
         let console = Console::new(settings.verbose);
         let host = LocalHost {
-            own: (event.repository.to_string(), snapshot.folder.clone()),
+            own: Arc::new(Own::new(
+                event.repository.clone(),
+                event.sha.clone(),
+                snapshot.folder.clone(),
+            )),
             mirrors: cache.join("mirrors"),
             results_url: None,
             supplies: settings.supplies.clone(),

@@ -7,6 +7,7 @@ use chrono::TimeDelta;
 use comfy_table::CellAlignment;
 use crosscheck_engine::Job;
 use crosscheck_protocol::{Annotation, AnnotationLevel, Completion, Conclusion};
+use crosscheck_workflow::shorten;
 
 use super::board::{Board, JobId};
 use crate::cli::table;
@@ -47,7 +48,7 @@ impl Report<'_> {
                 self.board.name(id),
                 self.result(id).to_owned(),
                 run_time(self.board.job(id)).map_or("-".to_owned(), shown),
-                note.chars().take(MAX_NOTE_CHARS).collect(),
+                shorten(note, MAX_NOTE_CHARS),
             ]
         };
         let mut table = table(["JOB", "RESULT", "TIME", ""], ids.iter().map(row));

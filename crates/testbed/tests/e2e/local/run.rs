@@ -75,6 +75,7 @@ jobs:
     steps: [run: 'TRACE ${{ matrix.os }}']
   pack: {needs: test, LINUX, steps: [run: TRACE pack]}
   sign: {runs-on: [self-hosted, Windows], steps: [run: TRACE sign]}
+  boxed: {runs-on: macos-15, services: {db: postgres}, steps: [run: TRACE boxed]}
   ship: {needs: sign, LINUX, steps: [run: TRACE ship]}
   gate: {needs: ship, if: always(), LINUX, steps: [run: 'test ${{ needs.ship.result }} = success']}
 ",
@@ -84,6 +85,7 @@ jobs:
         "test (macos-15) not run - It needs macOS.",
         "sign not run - It needs Windows.",
         "gate not run",
+        "boxed not run",
     ];
     ended.assert(0, &says);
     assert_eq!(ended.trace, ["gpu-box", "pack"]);
@@ -304,6 +306,7 @@ fn groups_cards_and_default_permissions_bind_only_the_service() {
 on: push
 jobs:
   pool: {runs-on: {group: builders}, steps: [run: TRACE pool]}
+  free: {runs-on: {group: '${{ vars.NONE }}', labels: x}, steps: [run: TRACE free]}
   cards: {runs-on: [linux, gpu=2], steps: [run: TRACE cards]}
   other: {runs-on: {group: win-gpu, labels: big}, steps: [run: TRACE other]}
   call: {uses: ./.github/workflows/tag.yml}
@@ -313,8 +316,26 @@ jobs:
         "tag.yml",
         "on: workflow_call\npermissions: write-all\njobs: {a: {LINUX, steps: [run: TRACE tag]}}",
     );
-    assert_eq!(laptop.passes("run"), ["cards", "pool", "tag"]);
+    assert_eq!(laptop.passes("run"), ["cards", "free", "pool", "tag"]);
     (laptop.crosscheck("run -j other")).assert(0, &["needs Windows", "nothing was tested"]);
     let says = ["a runner `group`", "the label `gpu=2`", "beyond its caller"];
     laptop.crosscheck("plan").assert(0, &says);
+}
+
+#[tokio::test]
+async fn a_hangup_cancels() {
+    let laptop = Laptop::with(
+        "on: push\njobs: {a: {LINUX, steps: [run: TRACE 1; sleep 600, {if: always(), run: TRACE 2}]}}",
+    );
+    // These tests may themselves run under `nohup`.
+    let mut command = Command::new("env");
+    command.arg("--default-signal=HUP");
+    command.arg(laptop.command("run").get_program()).arg("run");
+    laptop.confine(&mut command);
+    let mut run = Process::spawn(command, laptop.path("log")).unwrap();
+    let began = async || (!laptop.trace().is_empty()).then_some(());
+    eventually("the step", began).await.unwrap();
+    assert_eq!(run.end_with(Signal::SIGHUP).unwrap().code(), Some(1));
+    assert_eq!(laptop.trace(), ["1", "2"]);
+    laptop.assert_tidy();
 }

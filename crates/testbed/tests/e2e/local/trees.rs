@@ -144,6 +144,18 @@ fn changes_in_a_submodule_are_named_and_left_alone() {
 }
 
 #[test]
+fn an_untracked_repository_is_left_out_with_or_without_a_commit() {
+    let laptop = sample();
+    laptop.git("clone -q . deep/copy");
+    laptop.git("init -q empty");
+    let plan = laptop.plan("");
+    assert_eq!(plan["sha"], *laptop.git("rev-parse HEAD"));
+    for (index, name) in ["deep/copy is", "empty is"].into_iter().enumerate() {
+        assert!(plan["notes"][index].as_str().unwrap().starts_with(name));
+    }
+}
+
+#[test]
 fn a_git_hook_does_not_point_steps_at_the_real_repository() {
     let laptop = sample();
     let before = contents(&laptop.here);
@@ -183,4 +195,12 @@ jobs:
         laptop.passes("run pull_request"),
         ["topic docs/page src/code"]
     );
+}
+
+#[test]
+fn an_action_of_the_workflows_own_commit_is_the_uncommitted_one() {
+    let laptop = Laptop::with("on: push\njobs: {a: {LINUX, steps: [uses: $/tool]}}");
+    let action = "runs: {using: composite, steps: [{shell: sh, run: echo draft > $TRACE}]}";
+    laptop.write("tool/action.yml", action);
+    assert_eq!(laptop.passes("run"), ["draft"]);
 }
