@@ -51,6 +51,8 @@ pub struct Records {
     /// Oldest first.
     pub comments: Vec<Comment>,
     pub merges_held: bool,
+    /// How many of git's next connections to it are cut.
+    pub cuts_due: usize,
 }
 
 impl Records {

@@ -39,6 +39,15 @@ impl Repository {
         self.hosted.git.dir()
     }
 
+    /// Git's next `count` connections to this repository are cut without an answer.
+    pub fn cut_next_connections(&self, count: usize) {
+        self.hosted.records().cuts_due = count;
+    }
+
+    pub fn cuts_due(&self) -> usize {
+        self.hosted.records().cuts_due
+    }
+
     /// Writes these files on top of the branch; a new branch starts from `main`. A file that
     /// begins with `#!` is executable.
     pub async fn commit(

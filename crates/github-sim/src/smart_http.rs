@@ -58,6 +58,9 @@ pub async fn serve(
         Ok(repository) => repository,
         Err(denial) => return denial.into_response(),
     };
+    if is_cut_due(&repository) {
+        return cut_connection();
+    }
     let response = match path.as_str() {
         "git-receive-pack" => receive(&repository, &path, request).await,
         _ => backend(&repository, &path, request).await,
@@ -65,6 +68,11 @@ pub async fn serve(
     response.unwrap_or_else(|error| {
         (StatusCode::INTERNAL_SERVER_ERROR, format!("{error:#}")).into_response()
     })
+}
+
+fn is_cut_due(repository: &Hosted) -> bool {
+    let due = &mut repository.records().cuts_due;
+    std::mem::replace(due, due.saturating_sub(1)) > 0
 }
 
 /// A private repository looks the same as a missing one to whoever may not see it.

@@ -4,6 +4,7 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use anyhow::Context;
+use crosscheck_protocol::Status;
 use reqwest::Method;
 
 use super::OneRun;
@@ -41,6 +42,10 @@ impl Log {
         for job in jobs {
             let (name, result) = (one_line(&job.name), state(job.status, job.conclusion));
             print(format!("== {name}: {result}\n{}", lines(&job.reason)).as_bytes());
+            if job.status == Status::Queued {
+                let labels = one_line(&job.labels.join(", "));
+                print(format!("It waits for a free agent with the labels: {labels}\n").as_bytes());
+            }
             let route = format!("/jobs/{}/log", job.id);
             let mut log = server.send(Method::GET, &route, None).await?;
             while let Some(chunk) = log.chunk().await.context("the log was cut short")? {

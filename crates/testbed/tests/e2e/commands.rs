@@ -200,6 +200,18 @@ async fn log_prints_each_jobs_reason_and_output_as_plain_text() {
     );
 }
 
+#[tokio::test(flavor = "multi_thread")]
+async fn log_says_what_a_queued_job_waits_for() {
+    let story = Story::without_agents().await;
+    let workflow = "on: push\njobs: {a: {runs-on: [self-hosted, ARM64], steps: [run: 'true']}}";
+    let sha = story.push(&[(CI, workflow)]).await;
+    let id = story.reached_a_job(&sha).await.id.to_string();
+    assert_eq!(
+        story.crosscheck(&["log", &id]).await,
+        "== a: queued\nIt waits for a free agent with the labels: arm64, self-hosted\n"
+    );
+}
+
 #[test]
 fn eval_prints_json_or_names_the_mistake() {
     let mut context = tempfile::NamedTempFile::new().unwrap();

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::{Document, Found, Rule, actions_api};
-use crate::metadata::{FILE_NAMES, Metadata};
+use crate::metadata::{FILE_NAMES, Metadata, Runs};
 use crate::yaml::{self, Node};
 use crate::{ActionRef, Position, is_workflow_path};
 
@@ -67,12 +67,22 @@ fn missing(job: &Node, read: impl Fn(&str) -> Option<Vec<u8>>, found: &mut Found
     if steps.next_if(is_plain_checkout).is_some()
         && let Some(uses) = steps.next().and_then(|step| step.get("uses"))
         && let Some(folder) = folder(uses)
-        && find(&folder, &read).is_none()
-        && read(&format!("{folder}Dockerfile")).is_none()
+        && let Some(file) = lacking_file(&folder, &read)
     {
-        let message = format!("there is no `{folder}action.yml`, so the step fails");
+        let message = format!("there is no `{file}`, so the step fails");
         found.warn(Rule::BrokenAction, uses.position, message);
     }
+}
+
+fn lacking_file(folder: &str, read: impl Fn(&str) -> Option<Vec<u8>>) -> Option<String> {
+    let Some((path, source)) = find(folder, &read) else {
+        let is_docker = read(&format!("{folder}Dockerfile")).is_some();
+        return (!is_docker).then(|| format!("{folder}action.yml"));
+    };
+    let Runs::JavaScript(action) = Metadata::parse(&path, &source).ok()?.runs else {
+        return None;
+    };
+    Some(format!("{folder}{}", action.main)).filter(|main| read(main).is_none())
 }
 
 /// The local actions among the `steps` of a job or action.

@@ -164,6 +164,18 @@ fn a_local_action_is_missing_only_if_no_step_could_bring_it() {
 }
 
 #[test]
+fn a_script_that_was_never_committed_is_missing() {
+    let workflow = with_job("steps: [uses: actions/checkout@v4, uses: ./a]");
+    let action = ("a/action.yml", "runs: {using: node24, main: dist/a.js}");
+    let found = warnings(&workflow, &[action]);
+    assert!(
+        matches!(&*found, [it] if it.ends_with("BrokenAction a/dist/a.js")),
+        "{found:?}"
+    );
+    assert!(warnings(&workflow, &[action, ("a/dist/a.js", "")]).is_empty());
+}
+
+#[test]
 fn a_dockerfile_alone_is_a_docker_action() {
     let found = warnings(&with_job("steps: [uses: ./a]"), &[("a/Dockerfile", "")]);
     assert_eq!(found, ["a/Dockerfile:1:1 Unsupported -"]);

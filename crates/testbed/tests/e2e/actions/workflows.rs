@@ -2,6 +2,7 @@
 
 use github_sim::Visibility;
 
+use super::using;
 use crate::story::{CI, Story};
 
 const OUTER: &str = ".github/workflows/outer.yml";
@@ -61,4 +62,20 @@ async fn one_that_cannot_be_read_is_a_mistake_at_the_call() {
         let is_placed = reason.contains(&format!("{CI}:4:11"));
         assert!(is_placed && reason.contains(cause), "{reason}");
     }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_short_outage_of_their_repositories_fails_no_call_and_no_action() {
+    let story = Story::new().await;
+    let action = (story.host_action("tools/say", Visibility::Public, "'said'")).await;
+    let called = using(&["tools/say@main"]).replace("push", "workflow_call");
+    let files = [(INNER, &*called)];
+    let shared = story.host("tools/shared", Visibility::Public, &files).await;
+    shared.cut_next_connections(2);
+    action.cut_next_connections(1);
+
+    let caller = calling("push", &format!("tools/shared/{INNER}@main"));
+    story.pass(&caller).await;
+    assert_eq!(story.trace(), ["said"]);
+    assert_eq!((shared.cuts_due(), action.cuts_due()), (0, 0));
 }
