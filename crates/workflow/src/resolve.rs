@@ -12,6 +12,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
+use crate::budget::MAX_EXPANDED_BYTES;
 use crate::diagnostic::{Report, Site};
 use crate::permissions::Permissions;
 use crate::{ActionRef, Body, Call, CallTarget, Diagnostic, Invalid, Job, Workflow};
@@ -74,6 +75,7 @@ impl Resolved {
             callees: IndexMap::new(),
             summaries: HashMap::new(),
             unread: Vec::new(),
+            expanded_bytes: root.expanded_bytes,
             report: Report::new(&root.path),
         };
         let fatal = resolver.visit(&root).err();
@@ -156,6 +158,8 @@ struct Resolver<'p, F> {
     callees: IndexMap<String, Arc<Workflow>>,
     summaries: HashMap<String, Summary>,
     unread: Vec<Unread>,
+    /// Of all the files read so far. As on GitHub, they share one limit.
+    expanded_bytes: usize,
     /// The mistakes after which the other calls can still be checked.
     report: Report,
 }
@@ -240,6 +244,10 @@ impl<'a, F: Fn(&str) -> Option<&'a [u8]>> Resolver<'_, F> {
                 .map(Arc::new)
         };
         let workflow = (self.parsed.0.entry(path.to_owned()).or_insert_with(parse)).clone()?;
+        self.expanded_bytes += workflow.expanded_bytes;
+        if self.expanded_bytes > MAX_EXPANDED_BYTES {
+            return refuse("the workflow and those it calls expand to more than 10 MiB".into());
+        }
         let summary = self.visit(&workflow)?;
         self.summaries.insert(path.to_owned(), summary);
         self.callees.insert(path.to_owned(), workflow);

@@ -35,6 +35,8 @@ pub struct Workflow {
     pub(crate) interface: Option<Interface>,
     pub(crate) permissions: Option<Permissions>,
     pub(crate) concurrency: Option<Setting>,
+    /// The size of its tree, with aliases expanded.
+    pub(crate) expanded_bytes: usize,
 }
 
 impl Workflow {

@@ -84,6 +84,18 @@ const CASES: [Case; 9] = [
     },
 ];
 
+/// A file is read whole before its calls are followed, so this shows the cost of reading.
+const LARGE: Case = Case {
+    name: "cycle of 10 files of 1 MiB",
+    cause: "10 MiB",
+    workflows: || {
+        let step = |n| format!("    - {{name: Part {n}, run: 'make ${{{{ env.ARCH }}}}'}}\n");
+        let job = format!("  a:\n    runs-on: x\n    steps:\n{}", each(100, step));
+        let jobs = each(190, |n| job.replacen('a', &format!("a{n}"), 1));
+        (0..10).map(|n| calls(1, (n + 1) % 10) + &jobs).collect()
+    },
+};
+
 fn each(count: usize, text: impl Fn(usize) -> String) -> String {
     (0..count).map(text).collect()
 }
@@ -103,28 +115,40 @@ fn matrix(axes: usize, values: usize) -> String {
 }
 
 fn main() -> Result<()> {
-    let mut slowest = Duration::ZERO;
     println!("{:38}{:>10}{:>10}", "", "check", "plan");
-    for case in CASES {
-        let repository = tempfile::tempdir()?;
-        write(repository.path(), (case.workflows)())?;
-        print!("{:38}", case.name);
-        for command in ["check", "plan"] {
-            let time = refuse(repository.path(), command, case.cause)?;
-            print!("{:7} ms", time.as_millis());
-            slowest = slowest.max(time);
-        }
-        println!();
+    let mut slowest = Duration::ZERO;
+    for case in &CASES {
+        slowest = slowest.max(measure(case)?);
     }
-    // Linux counts it in KiB.
-    let peak_mb = getrusage(UsageWho::RUSAGE_CHILDREN)?.max_rss() as f64 * 1024.0 / 1e6;
+    let most_mb = peak_mb()?;
     println!("slowest: {slowest:.0?} (target: under {TARGET_TIME:?})");
-    println!("most memory: {peak_mb:.0} MB (target: under {TARGET_MB})");
+    println!("most memory: {most_mb:.0} MB (target: under {TARGET_MB})");
+
+    println!("\nknown to miss the targets:");
+    measure(&LARGE)?;
+    println!("most memory: {:.0} MB", peak_mb()?);
     ensure!(
-        slowest < TARGET_TIME && peak_mb < TARGET_MB,
+        slowest < TARGET_TIME && most_mb < TARGET_MB,
         "a target is missed"
     );
     Ok(())
+}
+
+/// Prints the case's row, and gives its slower time.
+fn measure(case: &Case) -> Result<Duration> {
+    let repository = tempfile::tempdir()?;
+    write(repository.path(), (case.workflows)())?;
+    let check = refuse(repository.path(), "check", case.cause)?;
+    let plan = refuse(repository.path(), "plan", case.cause)?;
+    let (check_ms, plan_ms) = (check.as_millis(), plan.as_millis());
+    println!("{:38}{check_ms:7} ms{plan_ms:7} ms", case.name);
+    Ok(check.max(plan))
+}
+
+/// The most that any command has held so far.
+fn peak_mb() -> Result<f64> {
+    // Linux counts it in KiB.
+    Ok(getrusage(UsageWho::RUSAGE_CHILDREN)?.max_rss() as f64 * 1024.0 / 1e6)
 }
 
 fn write(repository: &Path, workflows: Vec<String>) -> Result<()> {

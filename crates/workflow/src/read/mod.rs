@@ -64,5 +64,6 @@ pub(crate) fn workflow(path: &str, root: &Node) -> Result<Workflow, Invalid> {
         interface,
         concurrency,
         permissions: root.get("permissions").map(Permissions::read),
+        expanded_bytes: root.bytes(),
     })
 }

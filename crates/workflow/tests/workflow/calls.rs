@@ -170,6 +170,21 @@ fn calls_nest_ten_workflows_deep() {
 }
 
 #[test]
+fn a_workflow_and_those_it_calls_share_one_limit_of_size() {
+    let (script, aliases) = ("x".repeat(100_000), ", run: *script".repeat(39));
+    let four_megabytes = format!(
+        "on: workflow_call\njobs:\n  a: {{runs-on: x, steps: [run: &script {script}{aliases}]}}"
+    );
+    let files = vec![four_megabytes; 3];
+    assert!(resolve(&calling([0, 1, 1, 0]), &files).is_ok());
+    let error = resolve(&calling([0, 1, 2]), &files).unwrap_err();
+    assert!(
+        error.ends_with("5:17: the workflow and those it calls expand to more than 10 MiB"),
+        "{error}"
+    );
+}
+
+#[test]
 fn the_numbers_of_inputs_files_and_jobs_are_bounded() {
     let inputs: String = (0..1001)
         .map(|n| format!("      i{n}: {{type: string}}\n"))
