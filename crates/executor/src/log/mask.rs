@@ -2,12 +2,14 @@
 //!
 //! A secret is looked for in each form that a script is likely to print, and line by line, so no
 //! pattern holds a line break. A finished line can therefore be let go at once, and of an
-//! unfinished one only as much is kept as the longest pattern could still need.
+//! unfinished one only an end that may be the start of a pattern is kept.
 
 use std::collections::HashSet;
 use std::ops::Range;
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind};
+use aho_corasick::Anchored;
+use aho_corasick::automaton::Automaton;
+use aho_corasick::nfa::contiguous::NFA;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use percent_encoding::percent_encode_byte;
 
@@ -23,13 +25,15 @@ const MIN_FRAGMENT: usize = 6;
 /// `encodeURIComponent`, Python's `quote`, and HTML forms.
 const URL_DIALECTS: [&str; 4] = ["~", "~!*'()", "~/", "*"];
 
+const UNANCHORED: &str = "an NFA with the default options supports every unanchored search";
+
 #[derive(Default)]
 pub struct Secrets {
     known: HashSet<String>,
     bytes: usize,
     /// An automaton cannot grow. Merging only those of like size, as a binary counter carries,
     /// keeps both their number and the rebuilding logarithmic.
-    searchers: Vec<(Vec<String>, AhoCorasick)>,
+    searchers: Vec<(Vec<String>, NFA)>,
 }
 
 impl Secrets {
@@ -53,16 +57,13 @@ impl Secrets {
         {
             patterns.extend(older);
         }
-        let searcher = AhoCorasick::builder()
-            .kind(Some(AhoCorasickKind::ContiguousNFA))
-            .build(&patterns);
-        self.searchers
-            .push((patterns, searcher.explain("Cannot mask a secret")?));
+        let searcher = NFA::new(&patterns).explain("Cannot mask a secret")?;
+        self.searchers.push((patterns, searcher));
         Ok(())
     }
 
     pub fn occur_in(&self, text: &str) -> bool {
-        self.searchers().any(|searcher| searcher.is_match(text))
+        self.occurrences(text.as_bytes()).next().is_some()
     }
 
     pub fn mask(&self, text: &str) -> String {
@@ -71,19 +72,38 @@ impl Secrets {
         String::from_utf8_lossy(&stream.take_up_to(text.len(), self)).into_owned()
     }
 
-    fn searchers(&self) -> impl Iterator<Item = &AhoCorasick> {
+    fn searchers(&self) -> impl Iterator<Item = &NFA> {
         self.searchers.iter().map(|(_, searcher)| searcher)
+    }
+
+    fn occurrences(&self, bytes: &[u8]) -> impl Iterator<Item = Range<usize>> {
+        self.searchers()
+            .flat_map(move |it| {
+                it.try_find_overlapping_iter(bytes.into())
+                    .expect(UNANCHORED)
+            })
+            .map(|found| found.range())
     }
 
     /// Every occurrence, also those that overlap, in the order of their starts.
     fn find(&self, bytes: &[u8]) -> Vec<Range<usize>> {
-        let found = self
-            .searchers()
-            .flat_map(|searcher| searcher.find_overlapping_iter(bytes));
-        let mut ranges: Vec<_> = found.map(|found| found.range()).collect();
+        let mut ranges: Vec<_> = self.occurrences(bytes).collect();
         ranges.sort_by_key(|range| range.start);
         ranges
     }
+}
+
+/// How many of the last bytes may be the start of a pattern: those read since the automaton was
+/// last in its start state, which it is only when no pattern is under way.
+fn undecided(searcher: &NFA, bytes: &[u8]) -> usize {
+    let start = searcher.start_state(Anchored::No).expect(UNANCHORED);
+    let out_of_reach = (bytes.len() + 1).saturating_sub(searcher.max_pattern_len().max(1));
+    let (mut state, mut count) = (start, 0);
+    for &byte in &bytes[out_of_reach..] {
+        state = searcher.next_state(Anchored::No, state, byte);
+        count = if state == start { 0 } else { count + 1 };
+    }
+    count
 }
 
 #[derive(Default)]
@@ -100,14 +120,13 @@ impl MaskedStream {
 
     /// Takes, masked, the bytes that nothing to come can change.
     pub fn take(&mut self, secrets: &Secrets) -> Vec<u8> {
-        let longest = secrets
-            .searchers()
-            .map(AhoCorasick::max_pattern_len)
-            .max()
-            .unwrap_or(1);
         let whole_lines = memchr::memrchr2(b'\n', b'\r', &self.pending).map_or(0, |at| at + 1);
-        let out_of_reach = (self.pending.len() + 1).saturating_sub(longest);
-        self.take_up_to(whole_lines.max(out_of_reach), secrets)
+        let unfinished = &self.pending[whole_lines..];
+        let kept = secrets
+            .searchers()
+            .map(|it| undecided(it, unfinished))
+            .max();
+        self.take_up_to(self.pending.len() - kept.unwrap_or(0), secrets)
     }
 
     fn take_up_to(&mut self, end: usize, secrets: &Secrets) -> Vec<u8> {
@@ -280,6 +299,22 @@ mod tests {
     #[test]
     fn overlapping_secrets_leave_nothing_of_either() {
         assert_eq!(secrets(&["abcdef", "defghi"]).mask("<abcdefghi>"), "<***>");
+    }
+
+    #[test]
+    fn an_unfinished_line_shows_up_to_what_may_start_a_secret() {
+        let secrets = secrets(&["walnut48151623", &"long token ".repeat(40)]);
+        let mut stream = MaskedStream::default();
+        for (written, shown) in [
+            ("test_io.py ..", "test_io.py .."),
+            (". wal", ". "),
+            ("rus?", "walrus?"),
+            (" walnut4815", " "),
+            ("1623!", "***!"),
+        ] {
+            stream.push(written.as_bytes());
+            assert_eq!(String::from_utf8(stream.take(&secrets)).unwrap(), shown);
+        }
     }
 
     #[test]
