@@ -18,6 +18,26 @@ pub const EVENTS: [&str; 2] = ["push", "pull_request"];
 
 const MAX_JWT_SECONDS: i64 = 600;
 
+/// This App, or another whose checks show beside its own.
+#[derive(Clone)]
+pub struct App {
+    pub id: u64,
+    pub slug: String,
+}
+
+impl App {
+    pub fn own() -> Self {
+        Self {
+            id: ID,
+            slug: SLUG.to_owned(),
+        }
+    }
+
+    pub fn is_own(&self) -> bool {
+        self.id == ID
+    }
+}
+
 pub fn bot() -> Account {
     Account {
         id: 2,

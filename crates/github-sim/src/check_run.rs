@@ -3,6 +3,10 @@
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
+use crate::app::App;
+use crate::hosted::Hosted;
+use crate::world::World;
+
 /// The statuses that an App may set. The others are for GitHub Actions alone.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -40,10 +44,19 @@ pub struct CheckRun {
     pub summary: String,
     pub text: String,
     pub annotations: Vec<Annotation>,
+    /// Its buttons. An update that names `actions` replaces them all.
+    pub actions: Vec<CheckAction>,
     pub started_at: Option<DateTime<Utc>>,
     pub completed_at: Option<DateTime<Utc>>,
     /// Each status that it has had, the present one last.
     pub history: Vec<CheckStatus>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+pub struct CheckAction {
+    pub label: String,
+    pub description: String,
+    pub identifier: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
@@ -67,4 +80,46 @@ pub enum AnnotationLevel {
     Notice,
     Warning,
     Failure,
+}
+
+/// A check run and whose it is.
+#[derive(Clone)]
+pub struct Check {
+    pub app: App,
+    pub suite: u64,
+    pub run: CheckRun,
+}
+
+impl Hosted {
+    /// Gives the run its id, and puts it in the App's one suite for the commit.
+    pub fn add_check(&self, world: &World, app: App, mut run: CheckRun) -> Check {
+        let checks = &mut self.records().checks;
+        let sibling = checks
+            .iter()
+            .find(|it| it.app.id == app.id && it.run.head_sha == run.head_sha);
+        let suite = sibling.map_or_else(|| world.next_id(), |it| it.suite);
+        run.id = world.next_id();
+        let check = Check { app, suite, run };
+        checks.push(check.clone());
+        check
+    }
+
+    pub fn check(&self, id: u64) -> Option<Check> {
+        self.records()
+            .checks
+            .iter()
+            .find(|it| it.run.id == id)
+            .cloned()
+    }
+
+    /// Those of every App, oldest first.
+    pub fn checks_on(&self, sha: &str) -> Vec<Check> {
+        let records = self.records();
+        records
+            .checks
+            .iter()
+            .filter(|it| it.run.head_sha == sha)
+            .cloned()
+            .collect()
+    }
 }

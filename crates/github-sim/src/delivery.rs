@@ -40,13 +40,20 @@ impl Delivery {
         }
     }
 
-    /// The pushed commit or the pull request's head. It is all zeros for a deletion, and empty
-    /// for an event of another kind.
+    /// The pushed commit, or the head of the pull request, merge group or check. It is all zeros
+    /// for a deletion, and empty for an event of another kind.
     pub fn head_sha(&self) -> &str {
-        ["/pull_request/head/sha", "/head_commit/id", "/after"]
-            .into_iter()
-            .find_map(|pointer| self.payload.pointer(pointer)?.as_str())
-            .unwrap_or_default()
+        [
+            "/pull_request/head/sha",
+            "/merge_group/head_sha",
+            "/check_run/head_sha",
+            "/check_suite/head_sha",
+            "/head_commit/id",
+            "/after",
+        ]
+        .into_iter()
+        .find_map(|pointer| self.payload.pointer(pointer)?.as_str())
+        .unwrap_or_default()
     }
 
     /// The text that is signed and sent.

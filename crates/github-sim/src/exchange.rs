@@ -15,6 +15,12 @@ pub enum Operation {
     GetPullRequest,
     CreateComment,
     ListComments,
+    CreateReaction,
+    ListIssueEvents,
+    ListReviews,
+    GetPermission,
+    GetTeamMembership,
+    GetContents,
     /// Any route that is not simulated. The answer is 404.
     Unknown,
 }

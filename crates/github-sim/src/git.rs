@@ -27,6 +27,13 @@ autogc = false
 hideRefs = refs/pull
 ";
 
+#[derive(Clone, Copy)]
+pub enum Changes<'a> {
+    /// Paths and their contents.
+    Write(&'a [(&'a str, &'a str)]),
+    Remove(&'a [&'a str]),
+}
+
 /// Git, at work in one folder.
 #[derive(Clone, Debug)]
 pub struct Git {
@@ -97,6 +104,12 @@ impl Git {
         printed(args, &self.output(args, input).await?)
     }
 
+    pub async fn blob(&self, id: &str) -> Result<Vec<u8>> {
+        let output = self.output(&["cat-file", "blob", id], "").await?;
+        ensure!(output.status.success(), "there is no blob {id}");
+        Ok(output.stdout)
+    }
+
     /// Runs a command that says "no" by exit status 1.
     pub async fn ask(&self, args: &[&str]) -> Result<Option<String>> {
         let output = self.output(args, "").await?;
@@ -126,14 +139,14 @@ impl Git {
             .is_some())
     }
 
-    /// Writes files on top of `parent` and moves the branch to the new commit.
+    /// Changes files on top of `parent` and moves the branch to the new commit.
     pub async fn commit(
         &self,
         branch: &str,
         parent: Option<&str>,
         author: &str,
         message: &str,
-        files: &[(&str, &str)],
+        changes: Changes<'_>,
     ) -> Result<String> {
         let name = format!("refs/heads/{branch}");
         if self.ask(&["check-ref-format", &name]).await?.is_none() {
@@ -144,9 +157,23 @@ impl Git {
             format!("commit {name}\nmark :1\ncommitter {author} <{author}@example.com> now\n");
         script += &data(message);
         script.extend(parent.map(|parent| format!("from {parent}\n")));
-        for (path, content) in files {
-            let mode = if content.starts_with("#!") { 755 } else { 644 };
-            script += &format!("M {mode} inline {}\n{}", quoted(path), data(content));
+        match changes {
+            Changes::Write(files) => {
+                for (path, content) in files {
+                    let mode = if content.starts_with("#!") { 755 } else { 644 };
+                    script += &format!("M {mode} inline {}\n{}", quoted(path), data(content));
+                }
+            }
+            Changes::Remove(paths) => {
+                for path in paths {
+                    let object = format!("{}:{path}", parent.unwrap_or(&name));
+                    let found = self
+                        .ask(&["rev-parse", "--quiet", "--verify", &object])
+                        .await?;
+                    ensure!(found.is_some(), "`{branch}` has no file `{path}`");
+                    script += &format!("D {}\n", quoted(path));
+                }
+            }
         }
         script += "\nget-mark :1\n";
         self.feed(&["fast-import", "--quiet", "--date-format=now"], &script)

@@ -16,7 +16,7 @@ use uuid::Uuid;
 
 use crate::delivery::{Delivery, signature};
 use crate::exchange::{Exchange, Fault, Operation};
-use crate::git::Git;
+use crate::git::{Changes, Git};
 use crate::hosted::{DEFAULT_BRANCH, Visibility};
 use crate::repository::Repository;
 use crate::token::{Access, Permissions};
@@ -28,7 +28,7 @@ const DELIVERY_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// Stops, and removes its repositories, when dropped.
 pub struct GitHub {
-    world: Arc<World>,
+    pub(crate) world: Arc<World>,
     webhook_secret: String,
     client: reqwest::Client,
     _server: AbortOnDropHandle<std::io::Result<()>>,
@@ -96,6 +96,11 @@ impl GitHub {
         app::bot().login
     }
 
+    /// Whoever acts when nobody else is named; at first an admin of every repository.
+    pub fn maintainer_login(&self) -> String {
+        self.world.maintainer.login.clone()
+    }
+
     /// The App's key in PKCS#1, as GitHub issues it.
     pub fn private_key_pem(&self) -> &str {
         &self.world.key.private_pem
@@ -124,7 +129,7 @@ impl GitHub {
                 None,
                 &world.maintainer.login,
                 "Initial commit",
-                &files,
+                Changes::Write(&files),
             )
             .await?;
         Ok(Repository { world, hosted })
@@ -157,6 +162,18 @@ impl GitHub {
     /// Queues a fault for one later call of the operation.
     pub fn fail_next(&self, operation: Operation, fault: Fault) {
         self.world.state().faults.push((operation, fault));
+    }
+
+    /// Until [`Self::recover`], each call of the operation with no fault queued meets this one.
+    pub fn fail_always(&self, operation: Operation, fault: Fault) {
+        self.world.state().lasting_faults.insert(operation, fault);
+    }
+
+    /// Drops the operation's faults, the queued ones too.
+    pub fn recover(&self, operation: Operation) {
+        let mut state = self.world.state();
+        state.lasting_faults.remove(&operation);
+        state.faults.retain(|(queued, _)| *queued != operation);
     }
 
     /// While git is unreachable, its connections are cut without an answer.

@@ -1,14 +1,17 @@
 //! A repository as GitHub keeps it: a bare git repository, and the records beside it.
 
+use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard};
 
 use anyhow::{Context, Result};
 use chrono::{DateTime, Utc};
 
-use crate::check_run::CheckRun;
-use crate::git::Git;
-use crate::issue::{Comment, Issue};
-use crate::pull::Pull;
+use crate::check_run::Check;
+use crate::clock::Clock;
+use crate::git::{Changes, Git};
+use crate::issue::{Comment, Issue, IssueEvent, Reaction};
+use crate::people::Role;
+use crate::pull::{Pull, Review};
 use crate::world::lock;
 
 pub const DEFAULT_BRANCH: &str = "main";
@@ -35,21 +38,24 @@ pub struct Hosted {
     pub installation: Option<u64>,
     pub created_at: DateTime<Utc>,
     pub git: Git,
+    pub clock: Clock,
     /// Held by whoever changes refs or pull requests. Readers never wait for it.
     pub writing: tokio::sync::Mutex<()>,
     records: Mutex<Records>,
 }
 
+/// Each list is oldest first.
 #[derive(Default)]
 pub struct Records {
-    /// Oldest first.
-    pub check_runs: Vec<CheckRun>,
-    /// The commits that have a check suite. A suite's id is its place here, from 1.
-    pub suites: Vec<String>,
+    pub checks: Vec<Check>,
     pub pulls: Vec<Pull>,
+    pub reviews: Vec<Review>,
     pub issues: Vec<Issue>,
-    /// Oldest first.
+    pub issue_events: Vec<IssueEvent>,
     pub comments: Vec<Comment>,
+    pub reactions: Vec<Reaction>,
+    /// By account id.
+    pub roles: HashMap<u64, Role>,
     pub merges_held: bool,
     /// How many of git's next connections to it are cut.
     pub cuts_due: usize,
@@ -87,6 +93,7 @@ impl Hosted {
             installation,
             created_at: Utc::now(),
             git,
+            clock: Clock::default(),
             writing: tokio::sync::Mutex::default(),
             records: Mutex::default(),
         }
@@ -119,7 +126,7 @@ impl Hosted {
         author: &Account,
         branch: &str,
         message: &str,
-        files: &[(&str, &str)],
+        changes: Changes<'_>,
     ) -> Result<RefUpdate> {
         let before = self.tip(branch).await?;
         let parent = match &before {
@@ -128,13 +135,31 @@ impl Hosted {
         };
         let after = self
             .git
-            .commit(branch, parent.as_deref(), &author.login, message, files)
+            .commit(branch, parent.as_deref(), &author.login, message, changes)
             .await?;
         Ok(RefUpdate {
             name: format!("refs/heads/{branch}"),
             before,
             after: Some(after),
         })
+    }
+
+    /// The branches whose tip this commit is.
+    pub async fn branches_at(&self, sha: &str) -> Result<Vec<String>> {
+        let list = [
+            "for-each-ref",
+            "--format=%(refname:lstrip=2)",
+            "--points-at",
+            sha,
+            "refs/heads",
+        ];
+        Ok(self
+            .git
+            .run(&list)
+            .await?
+            .lines()
+            .map(str::to_owned)
+            .collect())
     }
 
     /// Points `name` at what a branch of another repository, or of this one, points to.

@@ -3,7 +3,8 @@
 //! [`GitHub`] listens on loopback and serves real git over HTTP, and the part of the REST API
 //! that a CI App needs. It is strict: what GitHub refuses, it refuses. The caller plays the
 //! people: each change to a [`Repository`] or [`PullRequest`] returns the webhook that GitHub
-//! would send, and the caller delivers it when, and as often as, it likes.
+//! would send, and the caller delivers it when, and as often as, it likes. People are not
+//! held to their [`Role`], so that a test can show what the App makes of anyone's action.
 //!
 //! ```no_run
 //! # async fn story() -> anyhow::Result<()> {
@@ -19,7 +20,9 @@
 //! ```
 
 mod app;
+mod check_events;
 mod check_run;
+mod clock;
 mod delivery;
 mod exchange;
 mod git;
@@ -27,6 +30,7 @@ mod github;
 mod hosted;
 mod issue;
 mod packages;
+mod people;
 mod pull;
 mod pull_request;
 mod refs;
@@ -39,13 +43,16 @@ pub mod spec;
 mod token;
 mod world;
 
-pub use check_run::{Annotation, AnnotationLevel, CheckConclusion, CheckRun, CheckStatus};
+pub use check_run::{
+    Annotation, AnnotationLevel, CheckAction, CheckConclusion, CheckRun, CheckStatus,
+};
 pub use delivery::{Delivery, Encoding, signature};
 pub use exchange::{Exchange, Fault, Operation};
 pub use github::GitHub;
 pub use hosted::Visibility;
 pub use issue::Comment;
 pub use packages::package_dir;
+pub use people::Role;
 pub use pull_request::PullRequest;
 pub use repository::Repository;
 pub use token::Access;

@@ -27,6 +27,7 @@ pub struct Pull {
     pub mergeable: Option<bool>,
     /// The last test merge that worked; once merged, the real merge.
     pub merge_commit: Option<String>,
+    pub merged_by: Option<Account>,
     pub created_at: DateTime<Utc>,
     pub updated_at: DateTime<Utc>,
 }
@@ -41,6 +42,18 @@ pub struct Side {
 pub struct Label {
     pub id: u64,
     pub name: String,
+}
+
+#[derive(Clone)]
+pub struct Review {
+    pub id: u64,
+    /// The pull request's number.
+    pub pull: u64,
+    pub author: Account,
+    /// In lower case, as in events.
+    pub state: String,
+    pub commit: String,
+    pub submitted_at: DateTime<Utc>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -61,6 +74,14 @@ pub struct Size {
 impl Pull {
     pub fn head_repository<'a>(&'a self, base: &'a Hosted) -> &'a Hosted {
         self.fork.as_deref().unwrap_or(base)
+    }
+
+    pub fn closed_and_merged_at(&self) -> (Option<DateTime<Utc>>, Option<DateTime<Utc>>) {
+        match self.state {
+            PullState::Open => (None, None),
+            PullState::Closed(at) => (Some(at), None),
+            PullState::Merged(at) => (Some(at), Some(at)),
+        }
     }
 
     pub fn git_ref(&self, leaf: &str) -> String {
@@ -90,9 +111,28 @@ impl Hosted {
     pub fn save_pull(&self, pull: Pull) {
         let pulls = &mut self.records().pulls;
         match pulls.iter_mut().find(|saved| saved.number == pull.number) {
-            Some(saved) => *saved = pull,
+            // Comments and reviews do not wait for `writing`, so the copy's time may be behind.
+            Some(saved) => {
+                *saved = Pull {
+                    updated_at: pull.updated_at.max(saved.updated_at),
+                    ..pull
+                }
+            }
             None => pulls.push(pull),
         }
+    }
+
+    /// The time of an action on this issue or pull request, which is then its last update.
+    pub fn touch(&self, number: u64) -> DateTime<Utc> {
+        let mut records = self.records();
+        let now = self.clock.tick();
+        if let Some(pull) = records.pulls.iter_mut().find(|it| it.number == number) {
+            pull.updated_at = now;
+        }
+        if let Some(issue) = records.issues.iter_mut().find(|it| it.number == number) {
+            issue.updated_at = now;
+        }
+        now
     }
 
     /// To be called after any branch has moved, with `writing` held.
@@ -106,17 +146,20 @@ impl Hosted {
     pub async fn refresh_pull(&self, mut pull: Pull) -> Result<()> {
         let head = pull.head_repository(self).tip(&pull.head.branch).await?;
         let (Some(head), Some(base)) = (head, self.tip(&pull.base.branch).await?) else {
-            return self.end_pull(pull, PullState::Closed(Utc::now())).await;
+            return self.end_pull(pull, PullState::Closed).await;
         };
         if head != pull.head.sha {
             let source = pull.head_repository(self);
             self.copy_branch(source, &pull.head.branch, &pull.git_ref("head"))
                 .await?;
-            pull.updated_at = Utc::now();
+            // Opening is one action, and has its time already.
+            if !pull.head.sha.is_empty() {
+                pull.updated_at = self.clock.tick();
+            }
         }
         if (&head, &base) != (&pull.head.sha, &pull.base.sha) {
             if self.git.ask(&["merge-base", &base, &head]).await?.is_none() {
-                return self.end_pull(pull, PullState::Closed(Utc::now())).await;
+                return self.end_pull(pull, PullState::Closed).await;
             }
             pull.size = self.measure(&base, &head).await?;
             (pull.head.sha, pull.base.sha, pull.mergeable) = (head, base, None);
@@ -128,11 +171,16 @@ impl Hosted {
         Ok(())
     }
 
-    pub async fn end_pull(&self, mut pull: Pull, state: PullState) -> Result<()> {
+    pub async fn end_pull(
+        &self,
+        mut pull: Pull,
+        state: fn(DateTime<Utc>) -> PullState,
+    ) -> Result<()> {
         self.git
             .run(&["update-ref", "-d", &pull.git_ref("merge")])
             .await?;
-        (pull.state, pull.mergeable, pull.updated_at) = (state, None, Utc::now());
+        let now = self.clock.tick();
+        (pull.state, pull.mergeable, pull.updated_at) = (state(now), None, now);
         self.save_pull(pull);
         Ok(())
     }

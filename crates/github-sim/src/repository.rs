@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use crate::check_run::CheckRun;
 use crate::delivery::Delivery;
-use crate::git::Git;
+use crate::git::{Changes, Git};
 use crate::hosted::{DEFAULT_BRANCH, Hosted, RefUpdate};
 use crate::pull_request::PullRequest;
 use crate::render;
@@ -59,7 +59,12 @@ impl Repository {
         let _writing = self.hosted.writing.lock().await;
         let update = self
             .hosted
-            .commit(&self.world.maintainer, branch, message, files)
+            .commit(
+                &self.world.maintainer,
+                branch,
+                message,
+                Changes::Write(files),
+            )
             .await?;
         self.hosted.refresh_pulls().await?;
         self.push_event(&update).await
@@ -155,9 +160,22 @@ impl Repository {
         base_branch: &str,
         title: &str,
     ) -> Result<(PullRequest, Delivery)> {
+        let login = &self.world.maintainer.login;
+        self.open_pull_request_as(login, head_branch, base_branch, title)
+            .await
+    }
+
+    pub async fn open_pull_request_as(
+        &self,
+        login: &str,
+        head_branch: &str,
+        base_branch: &str,
+        title: &str,
+    ) -> Result<(PullRequest, Delivery)> {
         PullRequest::open(
             &self.world,
             &self.hosted,
+            self.world.account(login),
             None,
             head_branch,
             base_branch,
@@ -178,10 +196,12 @@ impl Repository {
         let branch = format!("patch-{}", self.world.next_id());
         fork.copy_branch(&self.hosted, base_branch, &format!("refs/heads/{branch}"))
             .await?;
-        fork.commit(&fork.owner, &branch, title, files).await?;
+        fork.commit(&fork.owner, &branch, title, Changes::Write(files))
+            .await?;
         PullRequest::open(
             &self.world,
             &self.hosted,
+            fork.owner.clone(),
             Some(fork),
             &branch,
             base_branch,
@@ -213,14 +233,12 @@ impl Repository {
         )
     }
 
-    /// Every check run on a commit, oldest first.
+    /// The App's own check runs on a commit, oldest first.
     pub fn check_runs(&self, sha: &str) -> Vec<CheckRun> {
-        let records = self.hosted.records();
-        records
-            .check_runs
-            .iter()
-            .filter(|run| run.head_sha == sha)
-            .cloned()
+        let checks = self.hosted.checks_on(sha).into_iter();
+        checks
+            .filter(|it| it.app.is_own())
+            .map(|it| it.run)
             .collect()
     }
 

@@ -28,7 +28,7 @@ impl Permissions {
         Self(all)
     }
 
-    fn allow(&self, name: &str, access: Access) -> bool {
+    pub fn allow(&self, name: &str, access: Access) -> bool {
         self.0.get(name).is_some_and(|level| *level >= access)
     }
 

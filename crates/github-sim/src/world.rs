@@ -14,6 +14,7 @@ use crate::app;
 use crate::exchange::{Exchange, Fault, Operation};
 use crate::git::Git;
 use crate::hosted::{Account, Hosted, Visibility};
+use crate::people::Membership;
 use crate::rest::RateLimits;
 use crate::token::{Permissions, Token};
 
@@ -37,6 +38,9 @@ pub struct State {
     pub token_lifetime: Duration,
     pub rate_limits: RateLimits,
     pub faults: Vec<(Operation, Fault)>,
+    /// These apply when none is queued.
+    pub lasting_faults: HashMap<Operation, Fault>,
+    pub memberships: Vec<Membership>,
     pub exchanges: Vec<Exchange>,
     pub git_reachable: bool,
     accounts: Vec<Account>,
@@ -55,9 +59,11 @@ impl World {
             token_lifetime: Duration::from_secs(3600),
             rate_limits: RateLimits::default(),
             faults: Vec::new(),
+            lasting_faults: HashMap::new(),
+            memberships: Vec::new(),
             exchanges: Vec::new(),
             git_reachable: true,
-            accounts: vec![maintainer.clone()],
+            accounts: vec![maintainer.clone(), app::bot()],
         };
         Self {
             url: format!("http://{host}:{}", address.port()),
@@ -129,7 +135,17 @@ impl World {
         Ok(repository)
     }
 
-    fn account(&self, login: &str) -> Account {
+    pub fn known_account(&self, login: &str) -> Option<Account> {
+        let state = self.state();
+        state
+            .accounts
+            .iter()
+            .find(|it| it.login.eq_ignore_ascii_case(login))
+            .cloned()
+    }
+
+    /// Made on first use.
+    pub fn account(&self, login: &str) -> Account {
         let accounts = &mut self.state().accounts;
         if let Some(known) = accounts
             .iter()

@@ -4,8 +4,9 @@ use chrono::DateTime;
 use serde_json::{Value, json};
 
 use super::{joined, node_id, time, urls};
-use crate::app;
+use crate::app::{self, App};
 use crate::hosted::{Account, Hosted};
+use crate::people::Role;
 use crate::world::World;
 
 const USER_PATHS: &[(&str, &str)] = &[
@@ -37,15 +38,43 @@ pub fn user(world: &World, Account { id, login }: &Account) -> Value {
     joined([user, urls(&url, USER_PATHS)])
 }
 
-pub fn app(world: &World) -> Value {
-    let page = format!("{}/apps/{}", world.url, app::SLUG);
+/// The field `permission` knows only the three oldest roles.
+pub fn permission(world: &World, account: &Account, role: Option<Role>) -> Value {
+    let (permission, role_name) = match role {
+        None => ("none", ""),
+        Some(Role::Read) => ("read", "read"),
+        Some(Role::Triage) => ("read", "triage"),
+        Some(Role::Write) => ("write", "write"),
+        Some(Role::Maintain) => ("write", "maintain"),
+        Some(Role::Admin) => ("admin", "admin"),
+    };
+    let has = |least| role >= Some(least);
+    let rights = json!({
+        "role_name": role_name,
+        "permissions": {
+            "pull": has(Role::Read),
+            "triage": has(Role::Triage),
+            "push": has(Role::Write),
+            "maintain": has(Role::Maintain),
+            "admin": has(Role::Admin),
+        },
+    });
+    json!({
+        "permission": permission,
+        "role_name": role_name,
+        "user": joined([user(world, account), rights]),
+    })
+}
+
+pub fn app(world: &World, App { id, slug }: &App) -> Value {
+    let page = format!("{}/apps/{slug}", world.url);
     let permissions = world.state().app_permissions.clone();
     json!({
-        "id": app::ID,
-        "slug": app::SLUG,
-        "node_id": node_id("A", app::ID),
+        "id": id,
+        "slug": slug,
+        "node_id": node_id("A", *id),
         "owner": user(world, &world.maintainer),
-        "name": app::SLUG,
+        "name": slug,
         "description": null,
         "external_url": page,
         "html_url": page,

@@ -2,21 +2,27 @@
 
 mod account;
 mod check_run;
+mod commit;
+mod contents;
 mod issue;
 mod pull_request;
 mod push;
 mod repository;
+mod review;
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use chrono::{DateTime, SecondsFormat, Utc};
 use serde_json::{Value, json};
 
-pub use self::account::{app, installation, user};
-pub use self::check_run::check_run;
-pub use self::issue::{comment, comment_event};
+pub use self::account::{app, installation, permission, user};
+pub use self::check_run::{check_run, check_run_event, check_suite_event};
+pub use self::commit::{simple_commit, status_event};
+pub use self::contents::{Entry, entry, file};
+pub use self::issue::{comment, comment_event, issue_event, reaction};
 pub use self::pull_request::{label, pull_request, pull_request_event};
 pub use self::push::push_event;
 pub use self::repository::repository;
+pub use self::review::{review, review_event};
 use crate::delivery::Delivery;
 use crate::hosted::{Account, Hosted};
 use crate::world::World;

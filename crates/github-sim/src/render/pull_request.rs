@@ -35,7 +35,7 @@ pub fn pull_request(world: &World, base: &Hosted, pull: &Pull) -> Value {
         "number": pull.number,
         "title": pull.title,
         "user": user(world, &pull.author),
-        "author_association": if pull.fork.is_some() { "NONE" } else { "COLLABORATOR" },
+        "author_association": base.association(world, &pull.author, Some(pull)),
         "labels": pull.labels.iter().map(|it| label(world, base, it)).collect::<Value>(),
         "head": side(world, pull.head_repository(base), &pull.head),
         "base": side(world, base, &pull.base),
@@ -74,11 +74,7 @@ pub fn label(world: &World, repository: &Hosted, label: &Label) -> Value {
 }
 
 fn progress(world: &World, pull: &Pull) -> Value {
-    let (closed_at, merged_at) = match pull.state {
-        PullState::Open => (None, None),
-        PullState::Closed(at) => (Some(at), None),
-        PullState::Merged(at) => (Some(at), Some(at)),
-    };
+    let (closed_at, merged_at) = pull.closed_and_merged_at();
     json!({
         "state": if closed_at.is_some() { "closed" } else { "open" },
         "created_at": time(pull.created_at),
@@ -86,7 +82,7 @@ fn progress(world: &World, pull: &Pull) -> Value {
         "closed_at": closed_at.map(time),
         "merged_at": merged_at.map(time),
         "merged": merged_at.is_some(),
-        "merged_by": merged_at.map(|_| user(world, &world.maintainer)),
+        "merged_by": pull.merged_by.as_ref().map(|it| user(world, it)),
         "merge_commit_sha": pull.merge_commit,
         "mergeable": pull.mergeable,
         "mergeable_state": match pull.mergeable {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use axum::http::{HeaderMap, StatusCode};
+use axum::http::HeaderMap;
 
 use super::Call;
 use super::rate_limit::Bucket;
@@ -56,6 +56,13 @@ impl Call<'_> {
         }
     }
 
+    pub fn require_token(&self) -> Result<&Token, Refusal> {
+        match &self.caller {
+            Caller::Installation { token, .. } => Ok(token),
+            _ => Err(Refusal::unauthorized("Requires authentication")),
+        }
+    }
+
     /// Anyone may read a public repository. A private one that the caller's token does not cover
     /// is not found.
     pub fn repository(
@@ -77,10 +84,7 @@ impl Call<'_> {
         if is_open || token.is_some_and(|token| token.allows(&repository, permission, access)) {
             Ok(repository)
         } else {
-            Err(Refusal::new(
-                StatusCode::FORBIDDEN,
-                "Resource not accessible by integration",
-            ))
+            Err(Refusal::not_accessible())
         }
     }
 }

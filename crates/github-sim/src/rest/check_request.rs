@@ -4,7 +4,7 @@ use anyhow::{Context, Result, ensure};
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Deserializer, de};
 
-use crate::check_run::{Annotation, CheckConclusion, CheckRun, CheckStatus};
+use crate::check_run::{Annotation, CheckAction, CheckConclusion, CheckRun, CheckStatus};
 
 const MAX_TEXT_BYTES: usize = 65_535;
 const MAX_ANNOTATIONS: usize = 50;
@@ -24,7 +24,7 @@ pub struct CheckRequest {
     #[serde(deserialize_with = "timestamp")]
     completed_at: Option<DateTime<Utc>>,
     output: Option<Output>,
-    actions: Vec<Action>,
+    actions: Option<Vec<CheckAction>>,
 }
 
 #[derive(Deserialize)]
@@ -34,13 +34,6 @@ struct Output {
     text: Option<String>,
     #[serde(default)]
     annotations: Vec<Annotation>,
-}
-
-#[derive(Deserialize)]
-struct Action {
-    label: String,
-    description: String,
-    identifier: String,
 }
 
 impl CheckRequest {
@@ -61,11 +54,12 @@ impl CheckRequest {
                 "`details_url` must be http or https"
             );
         }
+        let actions = self.actions.as_deref().unwrap_or_default();
         ensure!(
-            self.actions.len() <= MAX_ACTIONS,
+            actions.len() <= MAX_ACTIONS,
             "at most {MAX_ACTIONS} `actions` are allowed"
         );
-        for action in &self.actions {
+        for action in actions {
             limit_characters("label", &action.label, 20)?;
             limit_characters("description", &action.description, 40)?;
             limit_characters("identifier", &action.identifier, 20)?;
@@ -81,6 +75,7 @@ impl CheckRequest {
         set(&mut run.name, self.name);
         set(&mut run.external_id, self.external_id);
         set(&mut run.details_url, self.details_url);
+        set(&mut run.actions, self.actions);
         set(&mut run.status, self.status);
         run.started_at = self.started_at.or(run.started_at).or(Some(now));
         if self.conclusion.is_some() {

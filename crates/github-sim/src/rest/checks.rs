@@ -10,10 +10,11 @@ use super::check_request::CheckRequest;
 use super::reply::{Outcome, Refusal, Reply};
 use super::route::Name;
 use super::{Call, paging};
-use crate::check_run::{CheckRun, CheckStatus};
+use crate::app::App;
+use crate::check_run::{Check, CheckRun, CheckStatus};
 use crate::hosted::Hosted;
+use crate::render;
 use crate::token::Access;
-use crate::{app, render};
 
 pub async fn create(call: &Call<'_>, name: Name<'_>) -> Outcome {
     let repository = call.repository(name, "checks", Access::Write)?;
@@ -30,14 +31,7 @@ pub async fn create(call: &Call<'_>, name: Name<'_>) -> Outcome {
         ..CheckRun::default()
     };
     request.apply(&mut run, Utc::now());
-    {
-        let mut records = repository.records();
-        if !records.suites.contains(&run.head_sha) {
-            records.suites.push(run.head_sha.clone());
-        }
-        run.id = call.world.next_id();
-        records.check_runs.push(run.clone());
-    }
+    let run = repository.add_check(call.world, App::own(), run);
     Ok(Reply::new(
         StatusCode::CREATED,
         render::check_run(call.world, &repository, &run),
@@ -47,26 +41,21 @@ pub async fn create(call: &Call<'_>, name: Name<'_>) -> Outcome {
 pub fn update(call: &Call<'_>, name: Name<'_>, id: u64) -> Outcome {
     let repository = call.repository(name, "checks", Access::Write)?;
     let request = valid_request(call)?;
-    if let Some(run) = repository
-        .records()
-        .check_runs
-        .iter_mut()
-        .find(|run| run.id == id)
-    {
-        request.apply(run, Utc::now());
+    if let Some(check) = (repository.records().checks.iter_mut()).find(|it| it.run.id == id) {
+        if !check.app.is_own() {
+            return Err(Refusal::new(
+                StatusCode::FORBIDDEN,
+                "The check run belongs to another GitHub App",
+            ));
+        }
+        request.apply(&mut check.run, Utc::now());
     }
     get(call, name, id)
 }
 
 pub fn get(call: &Call<'_>, name: Name<'_>, id: u64) -> Outcome {
     let repository = call.repository(name, "checks", Access::Read)?;
-    let run = repository
-        .records()
-        .check_runs
-        .iter()
-        .find(|run| run.id == id)
-        .cloned();
-    let run = run.ok_or_else(Refusal::not_found)?;
+    let run = repository.check(id).ok_or_else(Refusal::not_found)?;
     Ok(Reply::new(
         StatusCode::OK,
         render::check_run(call.world, &repository, &run),
@@ -85,7 +74,7 @@ pub async fn list(call: &Call<'_>, name: Name<'_>, git_ref: &str) -> Outcome {
 }
 
 /// Newest first.
-fn matching(call: &Call<'_>, repository: &Hosted, sha: &str) -> Result<Vec<CheckRun>, Refusal> {
+fn matching(call: &Call<'_>, repository: &Hosted, sha: &str) -> Result<Vec<Check>, Refusal> {
     let latest_only = match call.parameter("filter") {
         None | Some("latest") => true,
         Some("all") => false,
@@ -93,23 +82,13 @@ fn matching(call: &Call<'_>, repository: &Hosted, sha: &str) -> Result<Vec<Check
     };
     let status: Option<CheckStatus> =
         serde_json::from_value(json!(call.parameter("status"))).map_err(Refusal::invalid)?;
-    if call
-        .parameter("app_id")
-        .is_some_and(|id| id.parse() != Ok(app::ID))
-    {
-        return Ok(Vec::new());
-    }
-    let records = repository.records();
+    let (app_id, name) = (call.parameter("app_id"), call.parameter("check_name"));
     let mut seen = HashSet::new();
-    Ok((records.check_runs.iter().rev())
-        .filter(|run| run.head_sha == sha)
-        .filter(|run| {
-            call.parameter("check_name")
-                .is_none_or(|name| run.name == name)
-        })
-        .filter(|run| !latest_only || seen.insert(&run.name))
-        .filter(|run| status.is_none_or(|status| run.status == status))
-        .cloned()
+    Ok((repository.checks_on(sha).into_iter().rev())
+        .filter(|it| app_id.is_none_or(|id| id.parse() == Ok(it.app.id)))
+        .filter(|it| name.is_none_or(|name| it.run.name == name))
+        .filter(|it| !latest_only || seen.insert((it.suite, it.run.name.clone())))
+        .filter(|it| status.is_none_or(|status| it.run.status == status))
         .collect())
 }
 
@@ -119,7 +98,7 @@ fn valid_request(call: &Call<'_>) -> Result<CheckRequest, Refusal> {
     Ok(request)
 }
 
-async fn resolve(repository: &Hosted, git_ref: &str) -> Result<String, Refusal> {
+pub async fn resolve(repository: &Hosted, git_ref: &str) -> Result<String, Refusal> {
     // Git would also take expressions such as `main~1`, which are not refs.
     if git_ref.contains(['\0', '~', '^', ':', '{']) {
         return Err(no_commit(git_ref));

@@ -30,7 +30,10 @@ struct Narrowing {
 
 pub fn get_app(call: &Call<'_>) -> Outcome {
     call.require_app()?;
-    Ok(Reply::new(StatusCode::OK, render::app(call.world)))
+    Ok(Reply::new(
+        StatusCode::OK,
+        render::app(call.world, &app::App::own()),
+    ))
 }
 
 pub fn get(call: &Call<'_>, (owner, name): Name<'_>) -> Outcome {

@@ -4,9 +4,12 @@
 mod caller;
 mod check_request;
 mod checks;
-mod comments;
+mod contents;
 mod installations;
+mod issues;
 mod paging;
+mod people;
+mod pulls;
 mod rate_limit;
 mod reply;
 mod route;
@@ -27,8 +30,6 @@ pub use self::rate_limit::RateLimits;
 use self::reply::{Outcome, Refusal, Reply};
 use self::route::Route;
 use crate::exchange::{Exchange, Fault, Operation};
-use crate::render;
-use crate::token::Access;
 use crate::world::World;
 
 const API_VERSIONS: [&str; 2] = ["2022-11-28", "2026-03-10"];
@@ -111,9 +112,15 @@ pub fn cut_connection() -> Response {
 }
 
 fn take_fault(world: &World, operation: Operation) -> Option<Fault> {
-    let faults = &mut world.state().faults;
-    let first = faults.iter().position(|(queued, _)| *queued == operation)?;
-    Some(faults.remove(first).1)
+    let mut state = world.state();
+    match state
+        .faults
+        .iter()
+        .position(|(queued, _)| *queued == operation)
+    {
+        Some(first) => Some(state.faults.remove(first).1),
+        None => state.lasting_faults.get(&operation).copied(),
+    }
 }
 
 /// Returns the version of the API that the call asks for.
@@ -143,25 +150,17 @@ async fn handle(call: &Call<'_>, route: Route<'_>) -> Outcome {
         Route::UpdateCheckRun(name, id) => checks::update(call, name, id),
         Route::GetCheckRun(name, id) => checks::get(call, name, id),
         Route::ListCheckRuns(name, git_ref) => checks::list(call, name, &git_ref).await,
-        Route::GetPullRequest(name, number) => get_pull_request(call, name, number),
-        Route::CreateComment(name, number) => comments::create(call, name, number),
-        Route::ListComments(name, number) => comments::list(call, name, number),
+        Route::GetPullRequest(name, number) => pulls::get(call, name, number),
+        Route::CreateComment(name, number) => issues::create_comment(call, name, number),
+        Route::ListComments(name, number) => issues::list_comments(call, name, number),
+        Route::CreateReaction(name, comment) => issues::react(call, name, comment),
+        Route::ListIssueEvents(name, number) => issues::list_events(call, name, number),
+        Route::ListReviews(name, number) => pulls::list_reviews(call, name, number),
+        Route::GetPermission(name, login) => people::permission(call, name, login),
+        Route::GetTeamMembership(team, login) => people::membership(call, team, login),
+        Route::GetContents(name, path) => contents::get(call, name, &path).await,
         Route::Unknown => Err(Refusal::not_found()),
     }
-}
-
-fn get_pull_request(call: &Call<'_>, name: route::Name<'_>, number: u64) -> Outcome {
-    let repository = (call.repository(name, "pull_requests", Access::Read))
-        .or_else(|_| call.repository(name, "contents", Access::Read))?;
-    let pull = repository.pull(number).ok_or_else(Refusal::not_found)?;
-    let mut body = render::pull_request(call.world, &repository, &pull);
-    if let Some(fields) = body
-        .as_object_mut()
-        .filter(|_| call.version >= "2026-03-10")
-    {
-        fields.remove("merge_commit_sha");
-    }
-    Ok(Reply::new(StatusCode::OK, body))
 }
 
 impl Call<'_> {

@@ -4,7 +4,7 @@ use axum::http::Method;
 
 use crate::exchange::Operation;
 
-/// A repository's owner and name.
+/// The owner and name of a repository or a team.
 pub type Name<'a> = (&'a str, &'a str);
 
 pub enum Route<'a> {
@@ -19,6 +19,12 @@ pub enum Route<'a> {
     GetPullRequest(Name<'a>, u64),
     CreateComment(Name<'a>, u64),
     ListComments(Name<'a>, u64),
+    CreateReaction(Name<'a>, u64),
+    ListIssueEvents(Name<'a>, u64),
+    ListReviews(Name<'a>, u64),
+    GetPermission(Name<'a>, &'a str),
+    GetTeamMembership(Name<'a>, &'a str),
+    GetContents(Name<'a>, String),
     Unknown,
 }
 
@@ -35,6 +41,9 @@ impl<'a> Route<'a> {
             }
             ("GET", ["app"]) => return Some(Self::GetApp),
             ("DELETE", ["installation", "token"]) => return Some(Self::RevokeToken),
+            ("GET", ["orgs", org, "teams", slug, "memberships", login]) => {
+                return Some(Self::GetTeamMembership((org, slug), login));
+            }
             (_, ["repos", owner, name, rest @ ..]) => ((*owner, *name), rest),
             _ => return None,
         };
@@ -53,6 +62,15 @@ impl<'a> Route<'a> {
             ("GET", ["issues", number, "comments"]) => {
                 Self::ListComments(name, number.parse().ok()?)
             }
+            ("POST", ["issues", "comments", id, "reactions"]) => {
+                Self::CreateReaction(name, id.parse().ok()?)
+            }
+            ("GET", ["issues", number, "events"]) => {
+                Self::ListIssueEvents(name, number.parse().ok()?)
+            }
+            ("GET", ["pulls", number, "reviews"]) => Self::ListReviews(name, number.parse().ok()?),
+            ("GET", ["collaborators", login, "permission"]) => Self::GetPermission(name, login),
+            ("GET", ["contents", path @ ..]) => Self::GetContents(name, path.join("/")),
             _ => return None,
         })
     }
@@ -70,6 +88,12 @@ impl<'a> Route<'a> {
             Self::GetPullRequest(..) => Operation::GetPullRequest,
             Self::CreateComment(..) => Operation::CreateComment,
             Self::ListComments(..) => Operation::ListComments,
+            Self::CreateReaction(..) => Operation::CreateReaction,
+            Self::ListIssueEvents(..) => Operation::ListIssueEvents,
+            Self::ListReviews(..) => Operation::ListReviews,
+            Self::GetPermission(..) => Operation::GetPermission,
+            Self::GetTeamMembership(..) => Operation::GetTeamMembership,
+            Self::GetContents(..) => Operation::GetContents,
             Self::Unknown => Operation::Unknown,
         }
     }

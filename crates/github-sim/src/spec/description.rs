@@ -70,5 +70,6 @@ fn fits(template: &str, path: &str) -> bool {
             .next()
             .is_some_and(|it| it == wanted || wanted.starts_with('{') && !it.is_empty())
     });
-    all_fit && segments.next().is_none()
+    // A file's path takes all the segments that are left.
+    all_fit && (segments.next().is_none() || template.ends_with("/{path}"))
 }

@@ -117,8 +117,8 @@ impl Spec {
     }
 
     fn judge_reply(&self, operation: &Value, status: u16, body: &Value) -> Result<Vec<String>> {
+        let error = json!({ "$ref": "#/components/schemas/basic-error" });
         let Some(declared) = operation["responses"].get(status.to_string()) else {
-            let error = json!({ "$ref": "#/components/schemas/basic-error" });
             let mut found = self.check("reply", &error, body, Undeclared::Allowed)?;
             if !COMMON_STATUSES.contains(&status) {
                 found.push(format!(
@@ -131,6 +131,8 @@ impl Spec {
         match self.description.follow(declared)?.pointer(JSON_SCHEMA) {
             Some(schema) => self.check("reply", schema, body, Undeclared::Allowed),
             None if body.is_null() => Ok(Vec::new()),
+            // Some refusals are declared without the body that they all have.
+            None if status >= 400 => self.check("reply", &error, body, Undeclared::Allowed),
             None => Ok(vec!["the reply should have no body".to_owned()]),
         }
     }

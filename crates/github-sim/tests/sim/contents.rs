@@ -1,9 +1,10 @@
 use std::time::Duration;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use github_sim::{GitHub, Visibility};
 use serde_json::{Value, json};
 
-use crate::harness::{REPO, SPEC, Sim, git};
+use crate::harness::{REPO, SPEC, Sim, column, git};
 
 #[tokio::test]
 async fn a_folder_becomes_a_commit_and_tags_move() {
@@ -89,4 +90,50 @@ async fn a_token_lasts_as_long_as_is_set() {
         sim.call_as(&token, "GET", &path, Value::Null).await.status,
         401
     );
+}
+
+#[tokio::test]
+async fn a_file_is_read_from_the_default_branch() {
+    let sim = Sim::start().await;
+    let shared = sim
+        .github
+        .create_repository("acme/.github", Visibility::Private)
+        .await
+        .unwrap();
+    let (text, large) = ("rule: é\n".repeat(20), "x".repeat(1024 * 1024 + 1));
+    shared
+        .commit(
+            "main",
+            "Add",
+            &[("ci/my rules.yml", &text), ("large", &large)],
+        )
+        .await
+        .unwrap();
+    shared
+        .commit("topic", "Add", &[("new.yml", "")])
+        .await
+        .unwrap();
+    let get = async |path: &str| {
+        sim.get(&format!("/repos/acme/.github/contents/{path}"))
+            .await
+    };
+
+    let file = get("ci/my%20rules.yml").await.body;
+    let lines = Vec::from_iter(file["content"].as_str().unwrap().lines());
+    assert_eq!(lines[0].len(), 60);
+    assert_eq!(
+        BASE64_STANDARD.decode(lines.concat()).unwrap(),
+        text.as_bytes()
+    );
+    assert_eq!(
+        column(&get("ci").await.body, "/name"),
+        json!(["my rules.yml"])
+    );
+    assert_eq!(get("large").await.body["encoding"], "none");
+    assert_eq!(get("new.yml?ref=topic").await.status, 200);
+    for missing in ["new.yml", "c*", "large/x", "large?ref=gone"] {
+        assert_eq!(get(missing).await.status, 404, "{missing}");
+    }
+    assert_eq!(sim.get("/repos/acme/gone/contents/a.txt").await.status, 404);
+    sim.assert_described([]);
 }

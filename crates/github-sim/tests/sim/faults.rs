@@ -89,3 +89,18 @@ async fn dropping_the_simulator_stops_it() {
         .await
         .unwrap();
 }
+
+#[tokio::test]
+async fn a_lasting_fault_holds_until_recovery() {
+    let sim = Sim::start().await;
+    sim.github
+        .fail_always(Operation::GetContents, Fault::Status(503));
+    sim.github
+        .fail_next(Operation::GetContents, Fault::Status(500));
+    let path = "/repos/acme/widgets/contents/a.txt";
+    for status in [500, 503, 503] {
+        assert_eq!(sim.get(path).await.status, status);
+    }
+    sim.github.recover(Operation::GetContents);
+    assert_eq!(sim.get(path).await.status, 200);
+}

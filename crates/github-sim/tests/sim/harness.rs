@@ -3,7 +3,7 @@ use std::sync::LazyLock;
 
 use chrono::Utc;
 use github_sim::spec::Spec;
-use github_sim::{GitHub, Repository, Visibility, package_dir};
+use github_sim::{Delivery, GitHub, PullRequest, Repository, Visibility, package_dir};
 use jsonwebtoken::{Algorithm, EncodingKey, Header};
 use reqwest::header::HeaderMap;
 use reqwest::{Client, RequestBuilder};
@@ -131,6 +131,33 @@ impl Sim {
         format!("{CHECKS}/{}", created.body["id"])
     }
 
+    /// Opens a pull request from `topic`, which adds `b.txt`.
+    pub async fn propose(&self, login: &str) -> (PullRequest, Delivery) {
+        let repository = &self.repository;
+        repository
+            .commit("topic", "Add b", &[("b.txt", "b")])
+            .await
+            .unwrap();
+        let opened = repository.open_pull_request_as(login, "topic", "main", "Add b");
+        opened.await.unwrap()
+    }
+
+    /// Holds these events, and every call so far, against GitHub's description.
+    pub fn assert_described<'a>(&self, events: impl IntoIterator<Item = &'a Delivery>) {
+        let mut found = Vec::from_iter(
+            events
+                .into_iter()
+                .flat_map(|it| SPEC.delivery_violations(it)),
+        );
+        found.extend(
+            self.github
+                .exchanges()
+                .iter()
+                .flat_map(|it| SPEC.violations(it)),
+        );
+        assert_eq!(found, [""; 0]);
+    }
+
     pub fn url_with(&self, token: &str, path: &str) -> String {
         let url = format!("{}/{path}", self.github.url());
         url.replace("://", &format!("://x-access-token:{token}@"))
@@ -149,6 +176,12 @@ impl Sim {
     pub async fn stored(&self, args: &[&str]) -> String {
         git(self.repository.git_dir(), args).await.unwrap()
     }
+}
+
+/// What each item of a list has at the pointer.
+pub fn column(list: &Value, pointer: &str) -> Value {
+    let items = list.as_array().unwrap().iter();
+    items.map(|it| it.pointer(pointer).cloned()).collect()
 }
 
 pub async fn send(request: RequestBuilder) -> Answer {

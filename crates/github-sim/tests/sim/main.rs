@@ -2,11 +2,14 @@
 #![cfg(test)]
 
 mod app;
+mod check_events;
 mod checks;
 mod contents;
+mod conversation;
 mod faults;
 mod git;
 mod harness;
+mod people;
 mod pull_requests;
 mod spec;
 mod webhooks;

@@ -243,3 +243,63 @@ async fn reading_one_depends_on_permission_and_api_version() {
         (200, None)
     );
 }
+
+#[tokio::test]
+async fn a_fork_removes_files_reopens_and_changes_its_base() {
+    let sim = Sim::start().await;
+    let repository = &sim.repository;
+    let opening = repository.open_fork_pull_request("hubot", "main", "Add b", &[("b.txt", "b")]);
+    let (pull, _) = opening.await.unwrap();
+    assert!(pull.remove("Drop", &["missing"]).await.is_err());
+    let removed = pull.by("alice").remove("Drop a", &["a.txt"]).await.unwrap();
+    assert_eq!(removed.payload["sender"]["login"], "alice");
+
+    assert!(pull.reopen().await.is_err());
+    pull.close().await.unwrap();
+    let reopened = pull.reopen().await.unwrap();
+    assert_eq!(merge_parents(&sim).await, [&*sim.sha, removed.head_sha()]);
+
+    let release = repository
+        .commit("release", "Add c", &[("c.txt", "c")])
+        .await
+        .unwrap();
+    assert!(pull.retarget("main").await.is_err());
+    let edited = pull.retarget("release").await.unwrap();
+    assert_eq!(
+        edited.payload["changes"]["base"],
+        json!({ "ref": { "from": "main" }, "sha": { "from": sim.sha } })
+    );
+    assert_eq!(
+        edited.payload["pull_request"]["base"]["sha"],
+        release.head_sha()
+    );
+    let files = sim
+        .stored(&["ls-tree", "--name-only", "refs/pull/1/merge"])
+        .await;
+    assert_eq!(files, "README.md\nb.txt\nc.txt");
+    sim.get(&format!("{REPO}/issues/1/events")).await;
+    sim.assert_described([&removed, &reopened, &edited]);
+}
+
+#[tokio::test]
+async fn a_merge_group_is_a_branch_until_it_is_destroyed() {
+    let sim = Sim::start().await;
+    let (pull, head) = open(&sim, "b.txt").await;
+    let queued = pull.enqueue().await.unwrap();
+    let name = format!("refs/heads/gh-readonly-queue/main/pr-1-{}", sim.sha);
+    assert_eq!(queued.payload["merge_group"]["head_ref"], name);
+    let commits = sim
+        .stored(&["rev-parse", &name, &format!("{name}^@")])
+        .await;
+    assert_eq!(
+        Vec::from_iter(commits.lines()),
+        [queued.head_sha(), &sim.sha, &head]
+    );
+    assert!(pull.enqueue().await.is_err());
+
+    let destroyed = pull.dequeue(&queued).await.unwrap();
+    assert_eq!(destroyed.head_sha(), queued.head_sha());
+    assert_eq!(sim.stored(&["for-each-ref", &name]).await, "");
+    assert!(pull.dequeue(&queued).await.is_err());
+    sim.assert_described([&queued, &destroyed]);
+}
