@@ -1,6 +1,8 @@
 //! One job and its latest attempt.
 
+use crosscheck_policy::{Bypass, action};
 use crosscheck_protocol::{Conclusion, JobResult, Status};
+use serde::{Deserialize, Serialize};
 
 use crate::Time;
 
@@ -21,9 +23,27 @@ pub struct Job {
     pub may_fail: bool,
     /// Why it has been asked to stop.
     pub stopping: Option<String>,
+    /// Once it has stopped, it gets another attempt.
+    pub restarts: bool,
+    /// It was skipped because a job that it needs failed or was cancelled.
+    pub blocked: bool,
+    /// Why it is bypassed, or is being stopped for that. In a job that the server judged, what
+    /// it grants.
+    pub bypass: Option<Bypass>,
+    /// The bypass is that of a job which it needs, and stands or falls with that.
+    pub inherits_bypass: bool,
+    /// One for each step, if the server stood in for `ci-bypass`.
+    pub judged: Vec<Judged>,
     pub queued_at: Option<Time>,
     pub started_at: Option<Time>,
     pub completed_at: Option<Time>,
+}
+
+/// A rule of `ci-bypass`, and the answer that it got. The serialised form is stored.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Judged {
+    pub rule: action::Rule,
+    pub can_skip: bool,
 }
 
 impl Job {
@@ -37,6 +57,11 @@ impl Job {
             result: None,
             may_fail: false,
             stopping: None,
+            restarts: false,
+            blocked: false,
+            bypass: None,
+            inherits_bypass: false,
+            judged: Vec::new(),
             queued_at: None,
             started_at: None,
             completed_at: None,
@@ -52,6 +77,13 @@ impl Job {
         if result.conclusion == Conclusion::Cancelled {
             result.reason = self.stopping.clone().or(result.reason);
         }
+        // One that was stopped for a bypass may have ended by itself first.
+        if self.is_active() && self.bypass.is_some() {
+            match result.conclusion {
+                Conclusion::Cancelled => result.conclusion = Conclusion::Bypassed,
+                _ => (self.bypass, self.inherits_bypass) = (None, false),
+            }
+        }
         self.status = Status::Completed;
         self.result = Some(result);
         self.completed_at = Some(at);
@@ -66,9 +98,25 @@ impl Job {
         matches!(self.status, Status::Queued | Status::InProgress)
     }
 
+    /// Whether it is being stopped, and not for a bypass.
+    pub(crate) fn is_being_cancelled(&self) -> bool {
+        self.is_active() && self.stopping.is_some() && self.bypass.is_none()
+    }
+
     /// `continue-on-error` excuses a failed step, and not a job that ran out of time.
     pub fn is_excused(&self) -> bool {
         self.may_fail && self.conclusion() == Some(Conclusion::Failure)
+    }
+
+    /// Whether it failed, timed out or was cancelled.
+    pub fn fell_short(&self) -> bool {
+        let is_short = |it: Conclusion| it.is_failure() || it == Conclusion::Cancelled;
+        self.conclusion().is_some_and(is_short)
+    }
+
+    /// The bypass that spares it from running, as opposed to one that it grants.
+    pub fn spared_by(&self) -> Option<&Bypass> {
+        self.bypass.as_ref().filter(|_| self.judged.is_empty())
     }
 
     pub(crate) fn fails_the_run(&self) -> bool {

@@ -67,6 +67,21 @@ impl JobKey {
             })
     }
 
+    /// The ids of the calls that lead to the job, and its own, joined by `/`.
+    pub fn path(&self) -> String {
+        let ids: Vec<_> = self.0.iter().map(|it| it.job.as_str()).collect();
+        ids.join("/")
+    }
+
+    /// The job with all of its cells.
+    pub(crate) fn group(&self) -> Self {
+        let mut key = self.clone();
+        if let Some(last) = key.0.last_mut() {
+            last.cell = None;
+        }
+        key
+    }
+
     /// Each step of the path: the key of the calling cell, and the id of the job within it.
     pub(crate) fn levels(&self) -> impl Iterator<Item = (Self, &str)> {
         let level = |depth: usize| (Self(self.0[..depth].to_vec()), self.0[depth].job.as_str());

@@ -7,16 +7,18 @@
 //! point.
 //!
 //! The caller tells the run what happened ([`Run::started`], [`Run::finished`], [`Run::cancel`],
-//! [`Run::rerun`]), advances it, and carries out the [`Effects`]. A queued job always ends through
+//! [`Run::rerun`], [`Run::set_waivers`]), advances it, and carries out the [`Effects`]. A queued job always ends through
 //! [`Run::finished`], even when it was stopped: only the caller knows if a machine took it first.
 
 mod access;
+mod bypass;
 pub mod concurrency;
 mod job;
 mod key;
 mod outcome;
 mod plan;
 pub mod preview;
+mod rehearsal;
 mod rerun;
 mod rules;
 mod run;
@@ -24,7 +26,8 @@ mod venue;
 mod walk;
 
 pub use access::{Access, Stored, Work};
-pub use job::Job;
+pub use bypass::Waivers;
+pub use job::{Job, Judged};
 pub use key::JobKey;
 pub use plan::Plan;
 pub use rerun::Rerun;

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use crosscheck_expr::{Object, Value};
+use crosscheck_policy::Bypass;
 use crosscheck_protocol::Conclusion;
 
 use crate::Job;
@@ -34,6 +35,10 @@ impl From<Verdict> for Conclusion {
 pub(crate) struct Outcome {
     pub verdict: Verdict,
     pub outputs: BTreeMap<String, String>,
+    /// The bypass of a job in it. It matters only if the whole was skipped.
+    pub spared_by: Option<Bypass>,
+    /// What a `ci-bypass` job in it granted, which the outputs may pass on.
+    pub offered: Option<Bypass>,
 }
 
 impl Outcome {
@@ -41,7 +46,7 @@ impl Outcome {
     pub fn of(job: &Job) -> Option<Self> {
         let result = job.result.as_ref()?;
         let verdict = match result.conclusion {
-            Conclusion::Skipped => Verdict::Skipped,
+            Conclusion::Skipped | Conclusion::Bypassed => Verdict::Skipped,
             Conclusion::Cancelled => Verdict::Cancelled,
             Conclusion::TimedOut => Verdict::TimedOut,
             _ if job.fails_the_run() => Verdict::Failure,
@@ -50,12 +55,16 @@ impl Outcome {
         Some(Self {
             verdict,
             outputs: result.outputs.clone(),
+            spared_by: job.spared_by().cloned(),
+            offered: job.bypass.clone().filter(|_| !job.judged.is_empty()),
         })
     }
 
     /// Joins the cells of a matrix. A later cell's output wins, unless it is empty.
     pub fn merge(mut self, later: Self) -> Self {
         self.verdict = self.verdict.max(later.verdict);
+        self.spared_by = self.spared_by.or(later.spared_by);
+        self.offered = self.offered.or(later.offered);
         let outputs = later.outputs.into_iter();
         self.outputs
             .extend(outputs.filter(|(_, value)| !value.is_empty()));

@@ -3,12 +3,15 @@
 use std::collections::BTreeMap;
 
 use crosscheck_expr::{Object, Scope, Value};
+use crosscheck_policy::JobName;
 use crosscheck_workflow::{Resolved, Workflow, is_workflow_path};
 
 use crate::Venue;
 
 pub struct Plan {
     pub workflow: Resolved,
+    /// The base branch's copy, from which a pull request's `ci-bypass` jobs take their rules.
+    pub on_base: Option<Resolved>,
     /// The commit at which each `owner/repository@ref` of a called workflow was read.
     pub commits: BTreeMap<String, String>,
     /// The `github` context. The engine adds `run_attempt` and `job`.
@@ -28,6 +31,12 @@ struct Location {
 }
 
 impl Plan {
+    /// The name by which patterns know one of its jobs.
+    pub(crate) fn name_of<'a>(&'a self, job: &'a str) -> JobName<'a> {
+        let workflow = self.workflow.root().display_name();
+        JobName { workflow, job }
+    }
+
     /// What every expression of the run's own workflow can read.
     pub(crate) fn scope(&self, attempt: i32) -> Scope {
         let mut github = self.github.clone();
@@ -82,7 +91,7 @@ impl Plan {
         })
     }
 
-    fn github_text(&self, property: &str) -> String {
+    pub(crate) fn github_text(&self, property: &str) -> String {
         self.github
             .get(property)
             .map(Value::to_string)

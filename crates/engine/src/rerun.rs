@@ -2,68 +2,89 @@
 
 use std::collections::BTreeSet;
 
-use crosscheck_protocol::{Conclusion, Status};
+use crosscheck_protocol::Status;
 use crosscheck_workflow::{Body, Resolved, Workflow};
+use serde::{Deserialize, Serialize};
 
 use crate::{Job, JobKey, Plan, Progress, Refusal, Run, Time};
 
-#[derive(Clone, Debug)]
+/// The serialised form is stored.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Rerun {
     All,
     /// Those that failed, timed out or were cancelled.
     Failed,
     Job(JobKey),
+    Jobs(BTreeSet<JobKey>),
 }
 
 impl Rerun {
     fn picks(&self, key: &JobKey, job: &Job) -> bool {
         match self {
             Self::All => true,
-            Self::Failed => !matches!(
-                job.conclusion(),
-                Some(Conclusion::Success | Conclusion::Skipped)
-            ),
+            Self::Failed => job.fell_short(),
             Self::Job(wanted) => key == wanted,
+            Self::Jobs(wanted) => wanted.contains(key),
         }
     }
 }
 
 impl Run {
-    /// Gives the chosen jobs, and all that need them, a new attempt.
+    /// Gives the chosen jobs, and all that need them, a new attempt. While the run goes on, only
+    /// jobs that fell short can be chosen.
     pub fn rerun(&mut self, plan: &Plan, which: &Rerun, now: Time) -> Result<(), Refusal> {
-        if self.progress.status != Status::Completed {
-            return Err(Refusal::Unfinished);
-        }
+        let is_finished = self.progress.status == Status::Completed;
         let everything = JobKey::default();
-        let chosen = self
-            .within(&everything)
-            .filter(|(key, job)| which.picks(key, job));
-        let mut again = BTreeSet::new();
-        let mut downstream = BTreeSet::new();
-        for (key, _) in chosen {
-            again.insert(key.clone());
-            // A call has a job of its own only if it failed, which its jobs' new results may mend.
-            again.extend(key.levels().map(|(call, _)| call));
-            downstream.extend(dependants(&plan.workflow, key));
-        }
-        if again.is_empty() {
-            return Err(match which {
-                Rerun::Failed => Refusal::NothingFailed,
-                Rerun::All | Rerun::Job(_) => Refusal::NoSuchJob,
-            });
-        }
-        for group in &downstream {
-            again.extend(self.within(group).map(|(key, _)| key.clone()));
-        }
-
-        let attempt = self.progress.attempt + 1;
-        self.progress = Progress::queued(attempt, now);
-        for key in &again {
-            if let Some(job) = self.edit_if(key, |job| !job.retired) {
-                job.begin_next_attempt(attempt);
+        let mut chosen: Vec<_> = (self.within(&everything))
+            .filter(|(key, job)| which.picks(key, job) && (is_finished || job.fell_short()))
+            .map(|(key, _)| key.clone())
+            .collect();
+        let may_go_on = !matches!(which, Rerun::All) && !self.progress.cancel_requested;
+        match which {
+            _ if !is_finished && (chosen.is_empty() || !may_go_on) => {
+                return Err(Refusal::Unfinished);
             }
+            Rerun::Failed if chosen.is_empty() => return Err(Refusal::NothingFailed),
+            _ if chosen.is_empty() => return Err(Refusal::NoSuchJob),
+            _ if is_finished => self.progress = Progress::queued(self.progress.attempt + 1, now),
+            _ => self.progress.attempt += 1,
         }
+        // What `fail-fast` is still stopping would otherwise need a re-run of its own.
+        if matches!(which, Rerun::Failed) {
+            let stopping = (self.within(&everything)).filter(|(_, job)| job.is_being_cancelled());
+            chosen.extend(stopping.map(|(key, _)| key.clone()));
+        }
+        let mut again = self.downstream(plan, &chosen);
+        again.extend(chosen);
+        again.iter().for_each(|key| self.restart(key));
         Ok(())
+    }
+
+    /// The jobs whose results rest on those at `keys`.
+    pub(crate) fn downstream(&self, plan: &Plan, keys: &[JobKey]) -> BTreeSet<JobKey> {
+        let groups: BTreeSet<_> =
+            (keys.iter().flat_map(|key| dependants(&plan.workflow, key))).collect();
+        let needing = groups.iter().flat_map(|group| self.within(group));
+        // A call has a job of its own only if it failed, which its jobs' new results may mend.
+        let calls = keys
+            .iter()
+            .flat_map(|key| key.levels().map(|(call, _)| call));
+        (needing.map(|(key, _)| key.clone()))
+            .chain(calls.filter(|call| self.live(call).is_some()))
+            .collect()
+    }
+
+    /// A job that is on a machine is stopped first.
+    pub(crate) fn restart(&mut self, key: &JobKey) {
+        if self.live(key).is_some_and(|job| job.result.is_some()) {
+            self.next_attempt(key);
+        } else {
+            if let Some(job) = self.edit_if(key, Job::is_active) {
+                (job.bypass, job.inherits_bypass) = (None, false);
+            }
+            self.recall(key, "A job that it needs is run again.");
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 //! Rules that a run and its preview both apply.
 
 use crosscheck_expr::Scope;
+use crosscheck_policy::Bypass;
 use crosscheck_workflow::{Diagnostic, Job, Permissions, StepsJob, Unsupported, Workflow};
 
 use crate::Venue;
@@ -9,6 +10,10 @@ use crate::Venue;
 const MAX_NAMED_FEATURES: usize = 20;
 
 pub(crate) const CONDITION_IS_FALSE: &str = "Its `if` condition is false.";
+
+pub(crate) fn bypassed(bypass: &Bypass) -> String {
+    format!("Bypassed {bypass}.")
+}
 
 /// Fails before a machine is used, rather than at the step that cannot run.
 pub(crate) fn refuse_unsupported(workflow: &Workflow, job: &Job) -> Result<(), String> {

@@ -1,12 +1,14 @@
 //! The state of a run, and the ways in which it changes.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
+use crosscheck_policy::{Bypass, Question};
 use crosscheck_protocol::{Conclusion, JobResult, Status};
 
 use crate::concurrency::{Requests, Seat, Turn};
 use crate::outcome::Verdict;
-use crate::{Job, JobKey, Plan, Time, Work, walk};
+use crate::{Job, JobKey, Plan, Time, Waivers, Work, walk};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Progress {
@@ -40,11 +42,18 @@ impl Progress {
 /// What the caller must store and do, in this order.
 #[derive(Debug, Default)]
 pub struct Effects {
+    /// Attempts that a newer one has replaced, in their last state.
+    pub replaced: Vec<(JobKey, Job)>,
     /// Jobs that are new or differ, in the order in which they were reached.
     pub changed: Vec<JobKey>,
     pub queue: Vec<(JobKey, Work)>,
     pub stop: Vec<JobKey>,
     pub turns: Requests,
+    /// For the audit: jobs that a bypass now spares, and those that it no longer does.
+    pub spared: Vec<JobKey>,
+    pub withdrawn: Vec<(String, Bypass)>,
+    /// A job waits until the ledger answers these.
+    pub questions: BTreeSet<Question>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -64,7 +73,16 @@ pub struct Run {
     pub(crate) progress: Progress,
     jobs: BTreeMap<JobKey, Job>,
     pub(crate) turns: BTreeMap<Seat, Turn>,
+    pub(crate) waivers: Arc<Waivers>,
+    /// The jobs that no grant may bypass now, each with the `never-bypass` job that it would skip.
+    pub(crate) refused: BTreeMap<JobKey, Needed>,
     pub(crate) effects: Effects,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Needed {
+    pub job: String,
+    pub by: String,
 }
 
 impl Run {
@@ -73,6 +91,8 @@ impl Run {
             progress,
             jobs,
             turns: BTreeMap::new(),
+            waivers: Arc::default(),
+            refused: BTreeMap::new(),
             effects: Effects::default(),
         }
     }
@@ -110,6 +130,9 @@ impl Run {
     pub fn finished(&mut self, key: &JobKey, result: JobResult, at: Time) {
         if let Some(job) = self.edit_if(key, Job::is_active) {
             job.complete(result, at);
+            if job.restarts {
+                self.next_attempt(key);
+            }
         }
     }
 
@@ -129,10 +152,19 @@ impl Run {
 
     /// Moves every job that can move, and returns all that changed since the last call.
     pub fn advance(&mut self, plan: &Plan, now: Time) -> Effects {
-        if self.progress.status != Status::Completed
-            && let Some(verdict) = walk::run(self, plan, now)
-        {
-            self.conclude(verdict, now);
+        self.apply_waivers(plan, now);
+        self.step(plan, now)
+    }
+
+    pub(crate) fn step(&mut self, plan: &Plan, now: Time) -> Effects {
+        while self.progress.status != Status::Completed {
+            let replaced = self.effects.replaced.len();
+            let verdict = walk::run(self, plan, now);
+            // A failure that the walk waives can restart jobs that it has already passed.
+            if self.effects.replaced.len() == replaced {
+                verdict.into_iter().for_each(|it| self.conclude(it, now));
+                break;
+            }
         }
         let mut effects = std::mem::take(&mut self.effects);
         let mut seen = BTreeSet::new();
@@ -151,7 +183,13 @@ impl Run {
             verdict
         };
         self.progress.status = Status::Completed;
-        self.progress.conclusion = Some(verdict.into());
+        let mut conclusions = self.within(&everything).map(|(_, job)| job.conclusion());
+        let was_bypassed = conclusions.any(|it| it == Some(Conclusion::Bypassed));
+        drop(conclusions);
+        self.progress.conclusion = Some(match verdict {
+            Verdict::Skipped if was_bypassed => Conclusion::Bypassed,
+            verdict => verdict.into(),
+        });
         // After an outage, `now` is long past the end of the last job.
         let last_end = self.jobs.values().filter_map(|job| job.completed_at).max();
         let last_end = last_end.filter(|end| *end >= self.progress.queued_at);
@@ -174,6 +212,12 @@ impl Run {
     pub(crate) fn has_begun(&self, key: &JobKey) -> bool {
         self.within(key)
             .any(|(_, job)| job.status != Status::Pending)
+    }
+
+    /// Not counting the jobs that are being stopped to start again.
+    pub(crate) fn goes_on(&self, key: &JobKey) -> bool {
+        self.within(key)
+            .any(|(_, job)| job.status != Status::Pending && !job.restarts)
     }
 
     pub(crate) fn edit_if(
@@ -199,6 +243,15 @@ impl Run {
         job
     }
 
+    pub(crate) fn next_attempt(&mut self, key: &JobKey) {
+        let run_attempt = self.progress.attempt;
+        if let Some(job) = self.edit_if(key, |job| !job.retired) {
+            let replaced = job.clone();
+            job.begin_next_attempt(run_attempt);
+            self.effects.replaced.push((key.clone(), replaced));
+        }
+    }
+
     pub(crate) fn stop(&mut self, key: &JobKey, reason: &str) {
         if let Some(job) = self.edit_if(key, |job| job.is_active() && job.stopping.is_none()) {
             job.stopping = Some(reason.to_owned());
@@ -206,23 +259,36 @@ impl Run {
         }
     }
 
+    /// Stops an active job, so that the walk decides it anew. Returns whether it is active.
+    pub(crate) fn recall(&mut self, key: &JobKey, reason: &str) -> bool {
+        self.stop(key, reason);
+        if let Some(job) = self.edit_if(key, |job| job.is_being_cancelled() && !job.restarts) {
+            job.restarts = true;
+        }
+        self.live(key).is_some_and(Job::is_active)
+    }
+
     /// Retires the jobs within `key` that are not kept. Those still pending end with `result`.
+    /// Returns `false` while one of them must first leave its machine.
     pub(crate) fn retire(
         &mut self,
         key: &JobKey,
         keep: impl Fn(&JobKey) -> bool,
         result: &JobResult,
         now: Time,
-    ) {
+    ) -> bool {
+        let mut is_clear = true;
         let stale = self.within(key).map(|(k, _)| k).filter(|k| !keep(k));
         for key in stale.cloned().collect::<Vec<_>>() {
-            self.stop(&key, "The job is no longer part of its run.");
-            if let Some(job) = self.edit_if(&key, |_| true) {
+            if self.recall(&key, "The job is no longer part of its run.") {
+                is_clear = false;
+            } else if let Some(job) = self.edit_if(&key, |_| true) {
                 job.retired = true;
                 if job.status == Status::Pending {
                     job.complete(result.clone(), now);
                 }
             }
         }
+        is_clear
     }
 }

@@ -1,8 +1,8 @@
-//! The config file.
+//! The config file's place and syntax, and the modes that it gives workflows.
 
 use crosscheck_workflow::{Diagnostic, MAX_NESTING, Position, closest, decode, did_you_mean};
 use serde::Deserialize;
-use serde::de::IgnoredAny;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_saphyr::budget::BudgetBreach;
 use serde_saphyr::{Error, MessageFormatter, UserMessageFormatter};
 
@@ -22,20 +22,34 @@ pub fn is_misnamed_config(path: &str) -> bool {
     path != CONFIG_PATH && path.to_ascii_lowercase().replace(".yaml", ".yml") == CONFIG_PATH
 }
 
-/// A repository's policy. The default is that of a repository without the file.
+/// The modes in the file. They are read apart from its [`crate::Rules`], so that a mistake in
+/// those stops no job. The default is that of a repository without the file.
 #[derive(Clone, Debug, Default)]
 pub struct Config {
     workflows: Workflows,
-    inactive_keys: Vec<&'static str>,
+    has_gate: bool,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
+#[expect(
+    dead_code,
+    reason = "the other keys are listed so that an unknown one is refused"
+)]
 struct File {
     workflows: Option<Workflows>,
     bypass: Option<IgnoredAny>,
     never_bypass: Option<IgnoredAny>,
-    gate: Option<IgnoredAny>,
+    #[serde(default, deserialize_with = "is_present")]
+    gate: bool,
+    branches: Option<IgnoredAny>,
+    commands: Option<IgnoredAny>,
+    forks: Option<IgnoredAny>,
+    cancel_superseded: Option<IgnoredAny>,
+}
+
+fn is_present<'de, D: serde::Deserializer<'de>>(value: D) -> Result<bool, D::Error> {
+    IgnoredAny::deserialize(value).map(|_| true)
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -47,29 +61,17 @@ struct Workflows {
 }
 
 impl Config {
-    /// Reads the file, within a workflow's limits of size and nesting.
     pub fn parse(source: &[u8]) -> Result<Self, Diagnostic> {
-        let options = serde_saphyr::options! {
-            budget: serde_saphyr::budget! { max_depth: MAX_NESTING },
-            emit_comments: false,
-            with_snippet: false,
-        };
-        let file: Option<File> =
-            serde_saphyr::from_str_with_options(decode(CONFIG_PATH, source)?, options)
-                .map_err(diagnostic)?;
-        let file = file.unwrap_or_default();
-        let inactive = [
-            ("bypass", file.bypass),
-            ("never-bypass", file.never_bypass),
-            ("gate", file.gate),
-        ];
+        let file: File = read(source)?;
         Ok(Self {
             workflows: file.workflows.unwrap_or_default(),
-            inactive_keys: inactive
-                .into_iter()
-                .filter_map(|(key, value)| value.map(|_| key))
-                .collect(),
+            has_gate: file.gate,
         })
+    }
+
+    /// Whether the file has a `gate:` section, even an empty one.
+    pub fn has_gate(&self) -> bool {
+        self.has_gate
     }
 
     /// Where several lists match, a literal name beats a glob, and then the more cautious mode wins.
@@ -103,11 +105,17 @@ impl Config {
                 .collect()
         })
     }
+}
 
-    /// The keys that the file sets and that have no effect in this version.
-    pub fn inactive_keys(&self) -> &[&'static str] {
-        &self.inactive_keys
-    }
+/// Reads the file, within a workflow's limits of size and nesting.
+pub(crate) fn read<T: DeserializeOwned + Default>(source: &[u8]) -> Result<T, Diagnostic> {
+    let options = serde_saphyr::options! {
+        budget: serde_saphyr::budget! { max_depth: MAX_NESTING },
+        emit_comments: false,
+        with_snippet: false,
+    };
+    let file = serde_saphyr::from_str_with_options(decode(CONFIG_PATH, source)?, options);
+    file.map(Option::unwrap_or_default).map_err(diagnostic)
 }
 
 fn diagnostic(error: Error) -> Diagnostic {

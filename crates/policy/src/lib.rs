@@ -1,13 +1,37 @@
 //! A repository's `.crosscheck/config.yml`, and what it decides. No I/O.
+//!
+//! A [`Config`] gives each workflow its mode. The [`Rules`] of a repository and of its organisation
+//! make a [`Policy`] for one base branch. That and a pull request's [`Ledger`] make the [`Terms`]
+//! of one commit: what is bypassed, and what is approved. From those and the commit's runs, [`gate`]
+//! gives the verdict.
 
+pub mod action;
 mod adopt;
+mod bypass;
+mod command;
 mod config;
+pub mod gate;
+mod job_patterns;
 mod layout;
+mod ledger;
+mod list;
 mod mode;
 mod patterns;
+mod people;
+mod rules;
+mod terms;
 mod unmatched;
 
 pub use adopt::{AdoptError, adopt};
+pub use bypass::{Bypass, Grant, Refused, Source};
+pub use command::{Command, MAX_COMMANDS};
 pub use config::{CONFIG_FOLDER, CONFIG_PATH, Config, is_always_own, is_misnamed_config};
+pub use job_patterns::{JobName, JobPatterns};
+pub use ledger::{Comment, CommitId, Fact, Label, Ledger, Review, Sighting};
 pub use mode::{Mode, UnknownMode};
-pub use unmatched::unmatched_names;
+pub use people::{Act, Denial, Group, Inquiry, Login, People, Question, Role};
+pub use rules::{GateSettings, Policy, Rules, WhenEmpty};
+pub use terms::{Proposal, Terms};
+pub use unmatched::{unmatched_jobs, unmatched_names};
+
+pub type Time = chrono::DateTime<chrono::Utc>;

@@ -1,12 +1,13 @@
 //! A list of globs that name workflow files.
 
-use std::fmt;
+use std::str::FromStr;
 
 use globset::{Glob, GlobBuilder, GlobSet};
-use serde::de::{self, Deserialize, Deserializer, SeqAccess, Visitor};
+use serde::Deserialize;
 
-const MAX_GLOBS: usize = 1000;
-const MAX_GLOB_BYTES: usize = 256;
+use crate::list::List;
+
+pub(crate) const MAX_GLOB_BYTES: usize = 256;
 
 /// How closely a list names a file, closest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -15,7 +16,8 @@ pub(crate) enum Match {
     Glob,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(try_from = "List<FileGlob>")]
 pub(crate) struct Patterns {
     written: Vec<Glob>,
     set: GlobSet,
@@ -36,12 +38,16 @@ impl Patterns {
 
     /// `None` if the glob is invalid.
     pub fn one(text: &str) -> Option<Self> {
-        OneOrMany.visit_str::<de::value::Error>(text).ok()
+        List(vec![text.parse().ok()?]).try_into().ok()
     }
+}
 
-    fn new<E: de::Error>(written: Vec<Glob>) -> Result<Self, E> {
-        let set =
-            GlobSet::new(&written).map_err(|_| E::custom("the list has too many wildcards"))?;
+impl TryFrom<List<FileGlob>> for Patterns {
+    type Error = &'static str;
+
+    fn try_from(List(globs): List<FileGlob>) -> Result<Self, Self::Error> {
+        let written: Vec<_> = globs.into_iter().map(|it| it.0).collect();
+        let set = GlobSet::new(&written).map_err(|_| "the list has too many wildcards")?;
         Ok(Self { written, set })
     }
 }
@@ -59,67 +65,23 @@ pub(crate) fn is_literal_for(glob: &str, path: &str) -> bool {
         .any(|name| glob == name || is_escaped(name))
 }
 
-fn glob<E: de::Error>(text: &str) -> Result<Glob, E> {
-    if text.len() > MAX_GLOB_BYTES {
-        return Err(E::custom(format!(
-            "a glob is longer than {MAX_GLOB_BYTES} bytes"
-        )));
-    }
-    // Read literally, it would match nothing, and leave the file in a mode that was not meant.
-    if text.starts_with('!') {
-        return Err(E::custom(format!(
-            "`{text}`: there is no `!`; list the file under another mode"
-        )));
-    }
-    let text = text.strip_prefix("./").unwrap_or(text);
-    GlobBuilder::new(text)
-        .backslash_escape(true)
-        .build()
-        .map_err(E::custom)
-}
+pub(crate) struct FileGlob(Glob);
 
-impl<'de> Deserialize<'de> for Patterns {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(OneOrMany)
-    }
-}
+impl FromStr for FileGlob {
+    type Err = String;
 
-struct OneOrMany;
-
-impl<'de> Visitor<'de> for OneOrMany {
-    type Value = Patterns;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a glob or a list of globs")
-    }
-
-    fn visit_unit<E: de::Error>(self) -> Result<Patterns, E> {
-        Ok(Patterns::default())
-    }
-
-    fn visit_str<E: de::Error>(self, text: &str) -> Result<Patterns, E> {
-        Patterns::new(vec![glob(text)?])
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Patterns, A::Error> {
-        let mut globs = Vec::new();
-        while let Some(Item(glob)) = items.next_element()? {
-            if globs.len() == MAX_GLOBS {
-                return Err(de::Error::custom(format!(
-                    "the list has more than {MAX_GLOBS} globs"
-                )));
-            }
-            globs.push(glob);
+    fn from_str(text: &str) -> Result<Self, String> {
+        if text.len() > MAX_GLOB_BYTES {
+            return Err(format!("a glob is longer than {MAX_GLOB_BYTES} bytes"));
         }
-        Patterns::new(globs)
-    }
-}
-
-/// One glob of a list, read by itself so that a mistake in it is reported at its own line.
-struct Item(Glob);
-
-impl<'de> Deserialize<'de> for Item {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        glob(&String::deserialize(deserializer)?).map(Self)
+        // Read literally, it would match nothing, and leave the file in a mode that was not meant.
+        if text.starts_with('!') {
+            return Err(format!(
+                "`{text}`: there is no `!`; list the file under another mode"
+            ));
+        }
+        let text = text.strip_prefix("./").unwrap_or(text);
+        let glob = GlobBuilder::new(text).backslash_escape(true).build();
+        glob.map(Self).map_err(|error| error.to_string())
     }
 }

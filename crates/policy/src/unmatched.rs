@@ -3,9 +3,10 @@
 use crosscheck_workflow::lint::{Rule, Warning};
 use crosscheck_workflow::{Position, closest, decode, did_you_mean};
 
-use crate::CONFIG_PATH;
+use crate::job_patterns::JobPattern;
 use crate::layout::Part;
 use crate::patterns::{Patterns, file_name};
+use crate::{CONFIG_PATH, JobName};
 
 /// A warning for each glob of a valid config that matches none of the repository's workflows. The
 /// file that was meant then has the default mode.
@@ -28,4 +29,38 @@ pub fn unmatched_names(source: &[u8], workflow_paths: &[&str]) -> Vec<Warning> {
     };
     let items = lists.flat_map(|(_, list)| list.items());
     items.filter_map(unmatched).collect()
+}
+
+/// A warning for each job pattern of a valid config that matches none of `jobs`. `gate.require`
+/// is left out, since it may name another App's checks.
+pub fn unmatched_jobs(source: &[u8], jobs: &[JobName<'_>]) -> Vec<Warning> {
+    let text = decode(CONFIG_PATH, source).unwrap_or_default();
+    let root = Part::root(text);
+    let branches = root.iter().filter_map(|root| value(root, "branches"));
+    let sections = branches.flat_map(Part::entries).map(|(_, section)| section);
+    let unmatched = |item: &Part| {
+        let written = item.text()?;
+        let pattern: JobPattern = written.parse().ok()?;
+        if jobs.iter().any(|job| pattern.reaches(*job)) {
+            return None;
+        }
+        let hint = did_you_mean(closest(written, jobs.iter().map(|it| it.job)));
+        let message = format!("`{written}` matches no job of this repository's workflows{hint}");
+        let at = Position::START.after(&text[..item.span.start]);
+        Some(Warning::new(Rule::UnmatchedName, CONFIG_PATH, at, message))
+    };
+    let lists = root.iter().chain(sections).flat_map(job_lists);
+    lists.flat_map(Part::items).filter_map(unmatched).collect()
+}
+
+fn job_lists(section: &Part) -> impl Iterator<Item = &Part> {
+    let rules = value(section, "bypass").into_iter().flat_map(Part::items);
+    let advisory = value(section, "gate").and_then(|gate| value(gate, "advisory"));
+    (rules.filter_map(|rule| value(rule, "jobs")))
+        .chain(value(section, "never-bypass"))
+        .chain(advisory)
+}
+
+fn value<'a>(mapping: &'a Part, key: &str) -> Option<&'a Part> {
+    mapping.entry(key).map(|(_, value)| value)
 }

@@ -5,12 +5,14 @@
 
 mod condition;
 mod draft;
+mod roster;
 mod unknown;
 mod walk;
 
 use crosscheck_expr::Object;
 use serde::Serialize;
 
+pub use roster::roster;
 pub use walk::jobs;
 
 /// One matrix cell, or a whole job or call that cannot be expanded.

@@ -16,8 +16,13 @@ const NEED_IS_UNMET: &str = "A job that it needs would not succeed.";
 
 /// The jobs of a plan, each after those that it needs. `open_inputs` have yet to be given.
 pub fn jobs(plan: &Plan, open_inputs: &[String]) -> Vec<Job> {
+    walk(plan, open_inputs, false)
+}
+
+pub(super) fn walk(plan: &Plan, open_inputs: &[String], is_for_names: bool) -> Vec<Job> {
     let mut walk = Walk {
         plan,
+        is_for_names,
         jobs: Vec::new(),
     };
     walk.workflow(&Frame {
@@ -31,6 +36,8 @@ pub fn jobs(plan: &Plan, open_inputs: &[String]) -> Vec<Job> {
 
 struct Walk<'a> {
     plan: &'a Plan,
+    /// Skipped jobs are expanded too, and no job fails.
+    is_for_names: bool,
     jobs: Vec<Job>,
 }
 
@@ -75,8 +82,12 @@ impl Walk<'_> {
             Ok(Answer::Holds) => self.matrix(frame, job, partial, draft),
             Ok(Answer::DependsOn(causes)) => {
                 draft.leave_open("if", causes);
-                draft.fate = Fate::Maybe;
+                draft.fate = draft.fate.min(Fate::Maybe);
                 self.matrix(frame, job, partial, draft).min(Fate::Maybe)
+            }
+            Ok(Answer::Never) if self.is_for_names => {
+                draft.fate = Fate::Skipped;
+                self.matrix(frame, job, partial, draft)
             }
             Ok(Answer::Never) if before.succeeds() => {
                 self.end(draft, Fate::Skipped, rules::CONDITION_IS_FALSE)
@@ -131,6 +142,15 @@ impl Walk<'_> {
         let name = draft.settle("name", partial, |scope| job.display_name(cell, scope));
         let fate = name.and_then(|name| {
             draft.name = frame.name(name.unwrap_or_else(|| written_name(job)));
+            if self.is_for_names {
+                return match &job.body {
+                    Body::Steps(_) => {
+                        self.jobs.push(draft.clone());
+                        Ok(draft.fate)
+                    }
+                    Body::Call(call) => self.call(frame, call, partial, None, &mut draft),
+                };
+            }
             if let Err(reason) = rules::refuse_unsupported(frame.workflow, job) {
                 return Ok(self.end(draft.clone(), Fate::Fails, reason));
             }
@@ -195,6 +215,11 @@ impl Walk<'_> {
     }
 
     fn end(&mut self, mut draft: Job, fate: Fate, reason: impl ToString) -> Fate {
+        if self.is_for_names {
+            draft.leave_open("name", Causes::new());
+            self.jobs.push(draft.clone());
+            return draft.fate;
+        }
         if fate == Fate::Skipped {
             draft.unresolved.clear();
         }

@@ -7,13 +7,13 @@ use crosscheck_workflow::{
 };
 
 use super::cells::Cell;
-use super::{Frame, Halt, NotRun, Walk, verdict_of};
+use super::{Frame, Halt, NotRun, Walk};
 use crate::concurrency::Seat;
 use crate::outcome::Outcome;
 use crate::{Access, Work, rules};
 
 /// `Ok(None)` while the cell is unfinished.
-type Attempt = Result<Option<Outcome>, NotRun>;
+pub(super) type Attempt = Result<Option<Outcome>, NotRun>;
 
 impl Walk<'_> {
     pub(super) fn cell(&mut self, cell: &Cell<'_>, halt: Option<Halt<'_>>) -> Option<Outcome> {
@@ -21,7 +21,7 @@ impl Walk<'_> {
             return Some(outcome);
         }
         let attempt = self.admit(cell, halt);
-        attempt.unwrap_or_else(|NotRun(result)| self.settle(&cell.key, cell.any_name(), result))
+        attempt.unwrap_or_else(|not_run| self.settle(&cell.key, cell.any_name(), not_run))
     }
 
     fn admit(&mut self, cell: &Cell<'_>, halt: Option<Halt<'_>>) -> Attempt {
@@ -29,6 +29,9 @@ impl Walk<'_> {
             return Err(halt.into());
         }
         let scope = cell.scope();
+        if self.stands_in_for(cell) && !self.run.has_begun(&cell.key) {
+            return self.stand_in(cell, &scope);
+        }
         self.refuse_unsupported(cell, &scope)?;
         let wish = cell.job.concurrency(&scope)?;
         let groups = groups_with(cell, &cell.frame.groups, wish.as_ref())?;
@@ -116,6 +119,8 @@ impl Walk<'_> {
         let passing = (call.passing(scope)).or(self.plan.is_foreign(callee).then(Passing::default));
         let frame = Frame {
             workflow: callee,
+            twin: cell.twin_of_callee(self.plan, scope),
+            offered: cell.offered.cloned(),
             key: cell.key.clone(),
             name_prefix: format!("{} / ", cell.name(scope)?),
             scope: inner.clone(),
@@ -127,7 +132,7 @@ impl Walk<'_> {
         };
 
         // An earlier attempt that never made the call left one job in its place.
-        let NotRun(replaced) = NotRun::skipped("The re-run made this call; see its jobs.");
+        let replaced = NotRun::skipped("The re-run made this call; see its jobs.").result;
         (self.run).retire(&cell.key, |key| *key != cell.key, &replaced, self.now);
 
         let seat = Seat::Workflow(cell.key.clone());
@@ -136,18 +141,24 @@ impl Walk<'_> {
             let jobs = finished
                 .iter()
                 .map(|(id, job)| (*id, job.outcome.to_context()));
-            Some((verdict_of(&finished), jobs.collect::<Object>()))
+            // In the file's order, so that the same bypass is named each time.
+            let outcomes = callee
+                .jobs
+                .iter()
+                .filter_map(|job| finished.get(job.id.as_str()));
+            let whole = outcomes.fold(Outcome::default(), |all, it| all.merge(it.outcome.clone()));
+            Some((whole, jobs.collect::<Object>()))
         });
-        let Some((verdict, jobs)) = ended else {
+        let Some((whole, jobs)) = ended else {
             return Ok(None);
         };
         Ok(match callee.call_outputs(&inner.with("jobs", jobs)) {
             Ok(outputs) => Some(Outcome {
-                verdict,
                 outputs: outputs.into_iter().collect(),
+                ..whole
             }),
             // The called jobs did run, so the failure stands beside them.
-            Err(error) => self.end(&cell.key, cell.any_name(), NotRun::from(error).0),
+            Err(error) => self.end(&cell.key, cell.any_name(), error.into()),
         })
     }
 

@@ -2,26 +2,41 @@
 
 use std::collections::BTreeSet;
 
-use crosscheck_expr::{Scope, Value};
+use crosscheck_expr::{Object, Scope, Value};
+use crosscheck_policy::Bypass;
 use crosscheck_workflow::{self as workflow, Body, Diagnostic, Expansion};
 
 use super::{Frame, Halt, NotRun, Walk};
 use crate::outcome::{Outcome, Verdict};
 use crate::{Job, JobKey};
 
+/// A job whose condition has let it through.
+#[derive(Clone, Copy)]
+pub(super) struct Reached<'a> {
+    pub frame: &'a Frame<'a>,
+    pub job: &'a workflow::Job,
+    pub scope: &'a Scope,
+    pub offered: Option<&'a Bypass>,
+}
+
 /// One cell of a job in a frame.
 pub(super) struct Cell<'a> {
     pub frame: &'a Frame<'a>,
     pub job: &'a workflow::Job,
     pub key: JobKey,
+    pub job_scope: &'a Scope,
+    pub offered: Option<&'a Bypass>,
     expansion: &'a Expansion,
     index: usize,
-    job_scope: &'a Scope,
 }
 
 impl Cell<'_> {
+    pub fn values(&self) -> Option<&Object> {
+        self.expansion.cells[self.index].values.as_ref()
+    }
+
     pub fn scope(&self) -> Scope {
-        let values = self.expansion.cells[self.index].values.clone();
+        let values = self.values().cloned();
         (self.job_scope.clone())
             .with("matrix", values.map_or(Value::Null, Value::from))
             .with("strategy", self.expansion.strategy_context(self.index))
@@ -45,22 +60,21 @@ impl Cell<'_> {
 impl Walk<'_> {
     pub(super) fn matrix(
         &mut self,
-        frame: &Frame<'_>,
-        job: &workflow::Job,
+        reached: Reached<'_>,
         key: &JobKey,
-        job_scope: &Scope,
         expansion: &Expansion,
         halt: Option<Halt<'_>>,
     ) -> Option<Outcome> {
         let keys = key.cells(&expansion.cells);
-        self.retire_other_cells(key, &keys);
+        let is_clear = self.retire_other_cells(key, &keys);
         let cell = |(index, key)| Cell {
-            frame,
-            job,
+            frame: reached.frame,
+            job: reached.job,
             key,
+            job_scope: reached.scope,
+            offered: reached.offered,
             expansion,
             index,
-            job_scope,
         };
         let mut cells: Vec<_> = keys.into_iter().enumerate().map(cell).collect();
         // Failures first, since they may halt the rest; then what already takes up a turn.
@@ -73,7 +87,9 @@ impl Walk<'_> {
         for cell in &cells {
             let halt = halt.or(failed_fast.as_deref().map(Halt::Cancel));
             let is_full = expansion.max_parallel.is_some_and(|most| busy >= most);
-            let outcome = if is_full && halt.is_none() && !self.run.has_begun(&cell.key) {
+            let outcome = if let Some(bypassed) = self.bypass(cell, halt) {
+                Some(bypassed)
+            } else if is_full && halt.is_none() && !self.run.has_begun(&cell.key) {
                 self.hold(cell);
                 None
             } else {
@@ -88,18 +104,36 @@ impl Walk<'_> {
             }
             outcomes.push(outcome);
         }
-        self.merge(&cells, outcomes)
+        self.merge(&cells, outcomes).filter(|_| is_clear)
+    }
+
+    /// Ends a cell that a grant covers, before it waits for anything.
+    fn bypass(&mut self, cell: &Cell<'_>, halt: Option<Halt<'_>>) -> Option<Outcome> {
+        let is_open = matches!(cell.job.body, Body::Steps(_))
+            && (self.sparing.is_some() || !self.run.waivers.grants.is_empty())
+            && !matches!(halt, Some(Halt::Fail(_)))
+            && !self.run.has_begun(&cell.key)
+            && !self.stands_in_for(cell);
+        let name = is_open.then(|| cell.any_name())?;
+        let not_run = match &self.sparing {
+            Some(bypass) => NotRun {
+                is_inherited: true,
+                ..NotRun::bypassed(bypass)
+            },
+            None => NotRun::bypassed(self.run.grant_for(self.plan, &cell.key, &name)?),
+        };
+        self.settle(&cell.key, name, not_run)
     }
 
     /// After a re-run, a matrix that is built from outputs can have other cells than before.
-    fn retire_other_cells(&mut self, key: &JobKey, cells: &[JobKey]) {
+    fn retire_other_cells(&mut self, key: &JobKey, cells: &[JobKey]) -> bool {
         let cells: BTreeSet<&JobKey> = cells.iter().collect();
         let is_wanted = |other: &JobKey| {
             let nearest = cells.range::<&JobKey, _>(..=other).next_back();
             nearest.is_some_and(|cell| cell.covers(other))
         };
-        let NotRun(result) = NotRun::skipped("The re-run's matrix does not have this job.");
-        self.run.retire(key, is_wanted, &result, self.now);
+        let result = NotRun::skipped("The re-run's matrix does not have this job.").result;
+        self.run.retire(key, is_wanted, &result, self.now)
     }
 
     /// Only a failure on a machine in this attempt of the run counts: otherwise a cell could not

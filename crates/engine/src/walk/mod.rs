@@ -5,19 +5,26 @@
 
 mod body;
 mod cells;
+mod lineage;
+mod not_run;
+mod stand_in;
 mod turns;
 
 use std::collections::{BTreeSet, HashMap};
 
 use crosscheck_expr::{Object, Scope};
-use crosscheck_protocol::{Conclusion, JobResult, Status};
+use crosscheck_policy::Bypass;
+use crosscheck_protocol::Status;
 use crosscheck_workflow::{
     self as workflow, CacheMode, Diagnostic, Passing, Permissions, Workflow,
 };
 
+use self::lineage::Lineage;
+use self::not_run::NotRun;
+use self::stand_in::Twin;
 use crate::concurrency::{Seat, Turn};
 use crate::outcome::{Outcome, Verdict};
-use crate::{JobKey, Plan, Run, Time, rules};
+use crate::{JobKey, Plan, Run, Time};
 
 /// The most jobs that a run expands to. Calls under matrices multiply, so each level's limit of
 /// 256 does not bound it.
@@ -41,10 +48,13 @@ pub(crate) fn run(run: &mut Run, plan: &Plan, now: Time) -> Option<Verdict> {
         plan,
         now,
         seated: BTreeSet::new(),
+        sparing: None,
     };
     let verdict = walk.in_turn(seat.clone(), wish, halt, |walk, halt| {
         let finished = walk.workflow(&Frame {
             workflow,
+            twin: Twin::of_root(plan),
+            offered: None,
             key: JobKey::default(),
             name_prefix: String::new(),
             scope,
@@ -71,11 +81,16 @@ struct Walk<'a> {
     now: Time,
     /// The seats that are still wanted.
     seated: BTreeSet<Seat>,
+    /// Within a job that had begun when `ci-bypass` granted its skip: nothing more of it starts.
+    sparing: Option<Bypass>,
 }
 
 /// The run's own workflow, or one call of another.
 struct Frame<'a> {
     workflow: &'a Workflow,
+    twin: Option<Twin<'a>>,
+    /// What a `ci-bypass` job before the call granted.
+    offered: Option<Bypass>,
     key: JobKey,
     name_prefix: String,
     scope: Scope,
@@ -116,11 +131,10 @@ impl Frame<'_> {
     }
 }
 
-/// A finished job, with what the status functions see of it and of all that it needs.
 struct Finished {
     outcome: Outcome,
-    all_succeeded: bool,
-    any_failed: bool,
+    /// Itself included.
+    lineage: Lineage,
 }
 
 type FinishedJobs<'w> = HashMap<&'w str, Finished>;
@@ -161,35 +175,42 @@ impl Walk<'_> {
         job: &workflow::Job,
         needs: &[(&&str, &Finished)],
     ) -> Option<Finished> {
-        let all_succeeded = needs.iter().all(|(_, need)| need.all_succeeded);
-        let any_failed = needs.iter().any(|(_, need)| need.any_failed);
+        let before = Lineage::of(frame, needs.iter().map(|(_, need)| &need.lineage));
         let context = needs
             .iter()
             .map(|(id, need)| (**id, need.outcome.to_context()));
         let scope = (frame.scope.clone())
             .with("needs", context.collect::<Object>())
             .with_status(crosscheck_expr::Status {
-                success: all_succeeded && frame.halt.is_none(),
-                failure: any_failed,
+                success: before.all_succeeded && frame.halt.is_none(),
+                failure: before.any_failed,
                 cancelled: frame.halt.is_some(),
             });
 
         let key = frame.key.child(&job.id);
+        let is_under_way = frame.halt.is_none() && self.run.has_begun(&key);
+        let late_offer = is_under_way
+            .then(|| before.offer_taken_by(job, &scope).cloned())
+            .flatten();
+        let outer = self.sparing.clone();
+        if let Some(bypass) = &late_offer {
+            self.run.spare_within(self.plan, &key, bypass, self.now);
+            self.sparing = Some(bypass.clone());
+        }
         let outcome = match self.run.live(&key).and_then(Outcome::of) {
-            Some(outcome) => outcome,
-            None => match self.job(frame, job, &key, &scope, all_succeeded) {
-                Ok(outcome) => outcome?,
-                Err(NotRun(result)) => {
+            Some(outcome) => Some(outcome),
+            None => match self.job(frame, job, &key, &scope, &before) {
+                Ok(outcome) => outcome,
+                Err(not_run) => {
                     let name = format!("{}{}", frame.name_prefix, job.unexpanded_name(&scope));
-                    self.settle(&key, name, result)?
+                    self.settle(&key, name, not_run)
                 }
             },
         };
-        Some(Finished {
-            all_succeeded: all_succeeded && outcome.verdict == Verdict::Success,
-            any_failed: any_failed || outcome.verdict == Verdict::Failure,
-            outcome,
-        })
+        self.sparing = outer;
+        let outcome = outcome?;
+        let lineage = before.and(&outcome, late_offer);
+        Some(Finished { outcome, lineage })
     }
 
     fn job(
@@ -198,16 +219,15 @@ impl Walk<'_> {
         job: &workflow::Job,
         key: &JobKey,
         scope: &Scope,
-        needs_succeeded: bool,
+        before: &Lineage,
     ) -> Result<Option<Outcome>, NotRun> {
         let holds = matches!(frame.halt, None | Some(Halt::Cancel(_)))
             && (job.condition.holds(scope)).map_err(|error| frame.error(job, error))?;
         let has_begun = self.run.has_begun(key);
-        if !holds && !has_begun {
+        if !holds && !self.run.goes_on(key) {
             return Err(match frame.halt {
                 Some(halt) => halt.into(),
-                None if needs_succeeded => NotRun::skipped(rules::CONDITION_IS_FALSE),
-                None => NotRun::skipped("A job that it needs did not succeed."),
+                None => before.why_skipped(job, scope),
             });
         }
         let expansion = job.expand(scope)?;
@@ -217,50 +237,12 @@ impl Walk<'_> {
         }
         // As on GitHub, a job whose condition survives a cancel, such as `always()`, goes on.
         let halt = frame.halt.filter(|_| !holds);
-        Ok(self.matrix(frame, job, key, scope, &expansion, halt))
-    }
-
-    /// Ends what `key` covers without running it.
-    fn settle(&mut self, key: &JobKey, name: String, result: JobResult) -> Option<Outcome> {
-        self.run
-            .retire(key, |other| other == key, &result, self.now);
-        self.end(key, name, result)
-    }
-
-    fn end(&mut self, key: &JobKey, name: String, result: JobResult) -> Option<Outcome> {
-        self.run.stop(key, "The job can no longer be evaluated.");
-        let job = self.run.reach(key, name);
-        job.complete(result, self.now);
-        Outcome::of(job)
-    }
-}
-
-/// The result of a job that gets no machine.
-struct NotRun(JobResult);
-
-impl NotRun {
-    fn skipped(reason: &str) -> Self {
-        Self(JobResult::because(Conclusion::Skipped, reason))
-    }
-
-    fn failed(reason: String) -> Self {
-        Self(JobResult::because(Conclusion::Failure, reason))
-    }
-}
-
-impl From<Diagnostic> for NotRun {
-    fn from(diagnostic: Diagnostic) -> Self {
-        Self::failed(diagnostic.to_string())
-    }
-}
-
-impl From<Halt<'_>> for NotRun {
-    fn from(halt: Halt<'_>) -> Self {
-        match halt {
-            Halt::Cancel(reason) | Halt::Force(reason) => {
-                Self(JobResult::because(Conclusion::Cancelled, reason))
-            }
-            Halt::Fail(reason) => Self::failed(reason.to_owned()),
-        }
+        let reached = cells::Reached {
+            frame,
+            job,
+            scope,
+            offered: before.offered.as_ref(),
+        };
+        Ok(self.matrix(reached, key, &expansion, halt))
     }
 }

@@ -1,0 +1,108 @@
+//! What the files of a commit promise, read before anything has run. The serialised form is stored.
+
+use serde::{Deserialize, Serialize};
+
+use crate::JobName;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Outline {
+    pub base_branch: String,
+    /// Why nothing could run.
+    pub obstacle: Option<String>,
+    /// It is from a fork, and was not approved then.
+    pub is_held: bool,
+    /// `None` unless a rule reads them.
+    pub changed: Option<Vec<String>>,
+    pub workflows: Vec<Sketch>,
+    /// The base branch's, if its files differ.
+    pub on_base: Option<Vec<Sketch>>,
+    /// If it changes the config: what is wrong with its copy.
+    pub config: Option<Result<(), String>>,
+    /// The default branch's config gave no modes, so the workflows that need one did not start.
+    pub lacked_modes: bool,
+}
+
+impl Outline {
+    pub fn jobs(&self) -> impl Iterator<Item = JobName<'_>> {
+        self.workflows.iter().flat_map(Sketch::names)
+    }
+
+    /// Whether it is worth reading the commit again, although it has not changed.
+    pub fn is_stalled(&self) -> bool {
+        self.obstacle.is_some() || self.lacked_modes
+    }
+}
+
+/// One workflow.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Sketch {
+    pub path: String,
+    pub name: String,
+    /// Otherwise GitHub Actions runs it.
+    pub is_own: bool,
+    pub start: Start,
+    pub jobs: Vec<Promise>,
+}
+
+impl Sketch {
+    pub(super) fn name_of<'a>(&'a self, job: &'a Promise) -> JobName<'a> {
+        JobName {
+            workflow: &self.name,
+            job: &job.name,
+        }
+    }
+
+    pub(super) fn names(&self) -> impl Iterator<Item = JobName<'_>> {
+        self.jobs.iter().map(|job| self.name_of(job))
+    }
+}
+
+/// Whether a workflow starts for the commit.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Start {
+    Now,
+    /// For the push of the commit, which is another webhook.
+    OnPush,
+    /// A filter says that the commit needs no such run.
+    Filtered(String),
+    /// It listens for other events.
+    NotNow(String),
+    /// It would, but for this marker in the commit's message.
+    Marked(String),
+    Invalid(String),
+}
+
+impl Start {
+    pub(super) fn is_due(&self) -> bool {
+        matches!(self, Self::Now | Self::OnPush | Self::Marked(_))
+    }
+}
+
+/// A job, or a call or matrix that only a run can expand.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Promise {
+    /// The ids of the calls that lead to it, and its own, joined by `/`.
+    pub id: String,
+    pub name: String,
+    /// Whether a job will have this very name.
+    pub is_exact: bool,
+    pub fate: Fate,
+    /// A digest of all that decides whether it is skipped. Only those of one outline compare.
+    pub basis: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Fate {
+    Skipped,
+    Maybe,
+    Runs,
+}
+
+/// Whether one id is the other, or that of a call which leads to it.
+pub fn are_related(one: &str, other: &str) -> bool {
+    let (mut one, mut other) = (one.split('/'), other.split('/'));
+    one.by_ref().zip(other.by_ref()).all(|(a, b)| a == b)
+}

@@ -1,0 +1,166 @@
+//! The jobs that count, from Crosscheck's own runs.
+
+use std::collections::HashSet;
+
+use crosscheck_protocol::{Conclusion, Status};
+
+use super::{
+    Case, Fate, JobState, Outline, Promise, Row, RunState, Sketch, Standing, Start, are_related,
+};
+use crate::{Grant, JobName, Source, Time};
+
+pub(super) fn standing(status: Status, conclusion: Option<Conclusion>) -> Standing {
+    match (conclusion, status) {
+        (Some(Conclusion::Success), _) => Standing::Passed,
+        (Some(Conclusion::Failure), _) => Standing::Failed,
+        (Some(Conclusion::TimedOut), _) => Standing::TimedOut,
+        (Some(Conclusion::Cancelled), _) => Standing::Cancelled,
+        (Some(Conclusion::Skipped), _) => Standing::Skipped,
+        (Some(Conclusion::Bypassed), _) => Standing::Bypassed,
+        (None, Status::InProgress) => Standing::Running,
+        (None, Status::Queued) => Standing::Queued,
+        (None, _) => Standing::Expected,
+    }
+}
+
+pub(super) fn seconds(start: Option<Time>, end: Option<Time>) -> Option<i64> {
+    Some(((end? - start?).num_milliseconds().max(0) + 500) / 1000)
+}
+
+impl Case<'_> {
+    pub(super) fn own_rows(&self) -> Vec<Row> {
+        let mut rows = Vec::new();
+        for (index, run) in self.runs.iter().enumerate() {
+            let in_lane = |it: &&RunState| it.lane == run.lane;
+            let older: Vec<_> = self.runs[..index].iter().filter(in_lane).collect();
+            let newer: Vec<_> = self.runs[index + 1..].iter().filter(in_lane).collect();
+            let jobs = run.jobs.iter().filter(|job| counts(job, &older, &newer));
+            let mut own: Vec<_> = jobs.map(|job| self.row_of(run, job)).collect();
+            own.extend(upcoming(run));
+            if !run.takes_grants {
+                own.iter_mut().for_each(|row| self.waive(row));
+            }
+            // A run whose only open rows are set aside holds up nothing. Any other must.
+            let is_open = |it: &Row| it.standing.is_open() || it.waived;
+            let is_accounted_for = !run.roster.is_empty() && own.iter().any(is_open);
+            if !run.is_finished && !is_accounted_for && (newer.is_empty() || run.jobs.is_empty()) {
+                let name = JobName {
+                    workflow: "",
+                    job: &run.workflow,
+                };
+                own.push(Row::new(name, Standing::Expected));
+            }
+            rows.extend(own.into_iter().map(|row| Row {
+                run_id: Some(run.id),
+                ..row
+            }));
+        }
+        rows
+    }
+
+    /// The workflows that are due, and have no run yet.
+    pub(super) fn unstarted(&self, outline: &Outline) -> Vec<Row> {
+        let is_awaited = |it: &&Sketch| {
+            it.is_own && it.start == Start::Now && !self.runs.iter().any(|run| run.path == it.path)
+        };
+        let row = |it: &Sketch| {
+            let (workflow, job) = ("", it.name.as_str());
+            Row::new(JobName { workflow, job }, Standing::Expected)
+        };
+        outline
+            .workflows
+            .iter()
+            .filter(is_awaited)
+            .map(row)
+            .collect()
+    }
+
+    fn row_of(&self, run: &RunState, job: &JobState) -> Row {
+        let name = JobName {
+            workflow: &run.workflow,
+            job: &job.name,
+        };
+        let standing = match standing(job.status, job.conclusion) {
+            Standing::Skipped if job.is_blocked => Standing::Blocked,
+            Standing::Skipped if job.bypass.is_some() => Standing::Bypassed,
+            Standing::Failed if job.may_fail && !self.guards(name) => Standing::Excused,
+            standing => standing,
+        };
+        Row {
+            seconds: seconds(job.started_at, job.completed_at),
+            bypass: job
+                .bypass
+                .clone()
+                .filter(|_| standing == Standing::Bypassed),
+            job_id: Some(job.id),
+            ..Row::new(name, standing)
+        }
+    }
+
+    /// Applies the grants to a job that runs whatever they say.
+    pub(super) fn waive(&self, row: &mut Row) {
+        let (name, standing) = (row.full_name(), row.standing);
+        if !(standing.is_open() || standing.is_failure()) || self.terms.never_bypass.reach(name) {
+            return;
+        }
+        let granted = Grant::covering(&self.terms.grants, name)
+            .filter(|it| it.source != Source::Operator || standing.is_open());
+        let same = |it: &&Row| it.waived && (&it.workflow, &it.name) == (&row.workflow, &row.name);
+        let earlier = self
+            .earlier
+            .iter()
+            .filter(same)
+            .filter_map(|it| it.bypass.as_ref());
+        let mut lasting = earlier.filter(|it| it.source == Source::Operator);
+        if let Some(bypass) = granted.or(lasting.next()).cloned() {
+            (row.standing, row.bypass, row.waived) = (Standing::Bypassed, Some(bypass), true);
+        }
+    }
+}
+
+/// A newer run's job replaces an older one's, unless it was skipped: a run that a label starts,
+/// and that does nothing, must hide no failure.
+fn counts(job: &JobState, older: &[&RunState], newer: &[&RunState]) -> bool {
+    let is_skipped = |it: &JobState| {
+        it.conclusion == Some(Conclusion::Skipped) && !it.is_blocked && it.bypass.is_none()
+    };
+    let is_related = |it: &&JobState| are_related(&it.path, &job.path);
+    let did_it = |run: &&RunState| run.jobs.iter().filter(is_related).any(|it| !is_skipped(it));
+    let is_replaced_by = |run: &&RunState| {
+        let mut related = run.jobs.iter().filter(is_related);
+        // Until the newer run has reached the job, it may still do it.
+        did_it(run) || is_skipped(job) || (run.mistake.is_none() && related.next().is_none())
+    };
+    !(newer.iter().any(is_replaced_by) || (is_skipped(job) && older.iter().any(did_it)))
+}
+
+/// The jobs that an unfinished run has yet to reach.
+fn upcoming(run: &RunState) -> Vec<Row> {
+    if run.is_finished {
+        return Vec::new();
+    }
+    let cells: HashSet<_> = run.jobs.iter().map(|it| (&it.path, &it.name)).collect();
+    let paths: HashSet<_> = run.jobs.iter().map(|it| it.path.as_str()).collect();
+    let is_reached = |id: &str| {
+        let mut callers = id.match_indices('/').map(|(at, _)| &id[..at]);
+        paths.contains(id) || callers.any(|it| paths.contains(it))
+    };
+    // The cells of a matrix of calls are reached one by one.
+    let is_cell_of_call =
+        |it: &Promise| it.is_exact && it.id.contains('/') && paths.contains(&*it.id);
+    let unreached = run.roster.iter().filter(|it| {
+        it.fate != Fate::Skipped
+            && !cells.contains(&(&it.id, &it.name))
+            && (!is_reached(&it.id) || is_cell_of_call(it))
+    });
+    let row = |it: &Promise| {
+        Row::new(
+            JobName {
+                workflow: &run.workflow,
+                job: &it.name,
+            },
+            Standing::Expected,
+        )
+    };
+    unreached.map(row).collect()
+}

@@ -1,0 +1,279 @@
+//! What a policy and a ledger come to for one commit.
+
+use serde::{Deserialize, Serialize};
+
+use crate::command::quoted;
+use crate::rules::{Evidence, ForkApproval, Outcome, Rule, Situation};
+use crate::{
+    Act, Bypass, Command, Comment, CommitId, GateSettings, Grant, Inquiry, JobName, JobPatterns,
+    Login, Policy, Refused, Role, Source,
+};
+
+const COMMAND: &str = "/bypass";
+const SHORTEST_COMMIT_ID: usize = 7;
+const MAX_NAME_WORDS: usize = 20;
+const MAX_REASON_CHARS: usize = 300;
+/// Anyone can comment, so only the latest are kept.
+const MAX_REFUSALS: usize = 20;
+
+/// The serialised form is stored.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Terms {
+    pub grants: Vec<Grant>,
+    pub refusals: Vec<Refused>,
+    pub never_bypass: JobPatterns,
+    pub gate: GateSettings,
+    /// Who approved this very commit, which accepts its changes to required jobs.
+    pub approved_by: Option<Login>,
+    /// Why an approval may have been missed.
+    pub approval_doubt: Option<String>,
+    /// It is from a fork, and must not run yet.
+    pub awaits_approval: bool,
+    pub cancels_superseded: bool,
+    /// Why the policy is unknown. Nothing is granted then.
+    pub config_mistake: Option<String>,
+}
+
+impl Terms {
+    /// For a merge group, until it inherits from its pull request.
+    pub fn without_grants(policy: &Result<Policy, String>) -> Self {
+        let default = Policy::default();
+        let known = policy.as_ref().unwrap_or(&default);
+        Self {
+            never_bypass: known.never_bypass.clone(),
+            gate: known.gate.clone(),
+            cancels_superseded: known.cancels_superseded,
+            config_mistake: policy.as_ref().err().cloned(),
+            ..Self::default()
+        }
+    }
+
+    pub fn inherit(&mut self, pull_request: Self) {
+        self.approved_by = pull_request.approved_by;
+        if self.config_mistake.is_none() {
+            self.grants = pull_request.grants;
+            self.grants.retain(|it| it.in_merge_group);
+        }
+    }
+}
+
+/// One head of a pull request.
+#[derive(Clone, Copy)]
+pub struct Proposal<'a> {
+    pub inquiry: &'a Inquiry<'a>,
+    pub head: &'a CommitId,
+    /// `None` where they are unknown.
+    pub changed: Option<&'a [String]>,
+    /// The jobs that it is known to have.
+    pub jobs: &'a [JobName<'a>],
+}
+
+impl Proposal<'_> {
+    /// The error is why the policy is unknown.
+    pub fn terms(&self, policy: &Result<Policy, String>) -> Terms {
+        let mut terms = Terms::without_grants(policy);
+        let default = Policy::default();
+        let known = policy.as_ref().unwrap_or(&default);
+        if let Ok(policy) = policy {
+            policy
+                .rules
+                .iter()
+                .for_each(|rule| self.apply(rule, &mut terms));
+            self.obey_comments(policy, &mut terms);
+        }
+        let excess = terms.refusals.len().saturating_sub(MAX_REFUSALS);
+        terms.refusals.drain(..excess);
+        self.find_approval(known, &mut terms);
+        terms.awaits_approval = terms.approved_by.is_none() && self.needs_approval(known);
+        terms
+    }
+
+    fn apply(&self, rule: &Rule, terms: &mut Terms) {
+        let bypass = |evidence: &[Evidence]| {
+            let people = evidence.iter().filter_map(|it| it.by.as_ref());
+            let (mut by, mut texts): (Vec<_>, Vec<_>) = (
+                people.map(Login::to_string).collect(),
+                evidence.iter().map(|it| it.text.as_str()).collect(),
+            );
+            by.dedup();
+            texts.dedup();
+            Bypass {
+                source: Source::Rule,
+                rule: rule.name.clone(),
+                by,
+                reason: match texts.is_empty() {
+                    true => "nothing stands against it".to_owned(),
+                    false => texts.join(" and "),
+                },
+            }
+        };
+        let situation = Situation {
+            inquiry: self.inquiry,
+            head: self.head,
+            changed: self.changed,
+            survives_push: rule.survives_push,
+            is_veto: false,
+        };
+        match rule.when.outcome(situation) {
+            Outcome::Holds(evidence) => terms.grants.push(Grant {
+                bypass: bypass(&evidence),
+                jobs: rule.jobs.clone(),
+                in_merge_group: rule.merge_group,
+            }),
+            Outcome::Fails(evidence) | Outcome::InDoubt(evidence) => {
+                terms.refusals.extend(evidence.chunks(1).map(|it| Refused {
+                    bypass: bypass(it),
+                    jobs: rule.jobs.clone(),
+                }));
+                terms.refusals.dedup();
+            }
+        }
+    }
+
+    fn obey_comments(&self, policy: &Policy, terms: &mut Terms) {
+        let ledger = self.inquiry.ledger;
+        for comment in ledger.comments().filter(|it| it.body.contains('/')) {
+            for command in Command::all_in(&comment.body) {
+                let Command::Bypass(words) = command else {
+                    continue;
+                };
+                if ledger
+                    .head_at(comment.act.at)
+                    .is_some_and(|it| it != self.head)
+                {
+                    continue;
+                }
+                match self.grant_by_command(policy, comment, &words) {
+                    Ok(grant) => terms.grants.push(grant),
+                    Err(reason) => terms.refusals.push(Refused {
+                        bypass: commanded(comment, reason),
+                        jobs: JobPatterns::default(),
+                    }),
+                }
+            }
+        }
+    }
+
+    /// What `/bypass WORDS` grants, or why it does not.
+    pub fn grant_by_command(
+        &self,
+        policy: &Policy,
+        comment: &Comment,
+        words: &str,
+    ) -> Result<Grant, String> {
+        (self.inquiry.admits(&policy.bypassers, &comment.act)).map_err(|it| it.to_string())?;
+        if self.inquiry.ledger.head_at(comment.act.at) != Some(self.head) {
+            return Err("the comment cannot be tied to the newest commit; write it again".into());
+        }
+        let (name, reason) = self.split_name(policy, words);
+        if name.is_empty() || reason.is_empty() {
+            return Err("it needs a name and a reason, as in: /bypass NAME reason".into());
+        }
+        let rule = policy.rules.iter().find(|it| it.is_named(name));
+        let jobs = rule.map_or_else(|| JobPatterns::meant_by(name), |it| Ok(it.jobs.clone()))?;
+        Ok(Grant {
+            bypass: commanded(comment, reason.chars().take(MAX_REASON_CHARS).collect()),
+            jobs,
+            in_merge_group: rule.is_some_and(|it| it.merge_group),
+        })
+    }
+
+    /// Without quotes, the name is the longest start that names a rule or a job, or else one word.
+    fn split_name<'w>(&self, policy: &Policy, words: &'w str) -> (&'w str, &'w str) {
+        if let Some(split) = quoted(words) {
+            return split;
+        }
+        let is_known = |name: &str| {
+            let names_a_job = |it: JobPatterns| self.jobs.iter().any(|job| it.matches(*job));
+            policy.rules.iter().any(|it| it.is_named(name))
+                || JobPatterns::meant_by(name).is_ok_and(names_a_job)
+        };
+        let ends = words
+            .match_indices(' ')
+            .map(|(at, _)| at)
+            .chain([words.len()]);
+        let splits: Vec<_> = (ends.take(MAX_NAME_WORDS).map(|at| words.split_at(at))).collect();
+        let known = splits.iter().rfind(|(name, _)| is_known(name));
+        let (name, reason) = known.or(splits.first()).copied().unwrap_or_default();
+        (name, reason.trim())
+    }
+
+    fn find_approval(&self, policy: &Policy, terms: &mut Terms) {
+        let ledger = self.inquiry.ledger;
+        let reviews = ledger.approvals().filter(|it| it.commit == *self.head);
+        let comments = ledger.comments().filter(|comment| {
+            Command::all_in(&comment.body).iter().any(|it| {
+                matches!(it, Command::Approve(named) if self.is_named_by(comment, named).is_ok())
+            })
+        });
+        let acts = (reviews.map(|it| &it.act))
+            .chain(comments.map(|it| &it.act))
+            .chain(ledger.presses_for(self.head));
+        for act in acts.filter(|act| !ledger.is_author(&act.by)) {
+            match self.inquiry.admits(&policy.approvers, act) {
+                Ok(()) => {
+                    (terms.approved_by, terms.approval_doubt) = (Some(act.by.clone()), None);
+                    return;
+                }
+                Err(crate::Denial::Outsider(..)) => {}
+                Err(doubt) => terms.approval_doubt = Some(doubt.to_string()),
+            }
+        }
+    }
+
+    /// Whether `/approve-ci NAMED` approves this commit, or why it does not.
+    pub fn approval_by_command(
+        &self,
+        policy: &Policy,
+        comment: &Comment,
+        named: &str,
+    ) -> Result<(), String> {
+        if self.inquiry.ledger.is_author(&comment.act.by) {
+            return Err("authors cannot approve their own commits".into());
+        }
+        (self.inquiry.admits(&policy.approvers, &comment.act)).map_err(|it| it.to_string())?;
+        self.is_named_by(comment, named)
+    }
+
+    /// Anyone can make a commit whose id starts like another's, so a short id counts only for the
+    /// commit that was the head at the time.
+    fn is_named_by(&self, comment: &Comment, named: &str) -> Result<(), String> {
+        let CommitId(head) = self.head;
+        let is_short_for_it = named.len() >= SHORTEST_COMMIT_ID
+            && head.starts_with(named)
+            && self.inquiry.ledger.head_at(comment.act.at) == Some(self.head);
+        if named == head || is_short_for_it {
+            Ok(())
+        } else {
+            Err(format!("it must name the newest commit, which is {head}"))
+        }
+    }
+
+    fn needs_approval(&self, policy: &Policy) -> bool {
+        let Some(pull) = self.inquiry.ledger.latest().filter(|it| it.is_fork) else {
+            return false;
+        };
+        let is_outsider = || {
+            let act = Act {
+                by: pull.author.clone(),
+                at: self.inquiry.ledger.first_seen(self.head).unwrap_or(pull.at),
+            };
+            self.inquiry.admits(&Role::Write.into(), &act).is_err()
+        };
+        match policy.fork_approval {
+            ForkApproval::EveryCommit => is_outsider(),
+            ForkApproval::FirstTime => pull.is_first_contribution && is_outsider(),
+            ForkApproval::Never => false,
+        }
+    }
+}
+
+fn commanded(comment: &Comment, reason: String) -> Bypass {
+    Bypass {
+        source: Source::Command,
+        rule: COMMAND.to_owned(),
+        by: vec![comment.act.by.to_string()],
+        reason,
+    }
+}
