@@ -1,7 +1,16 @@
 //! Tests of the crate through its public API.
 #![cfg(test)]
 
+mod action;
 mod adopt;
+mod binding;
+mod commands;
+mod conditions;
+mod forks;
+mod layers;
+mod mistakes;
+mod pull;
+mod schema;
 
 use crosscheck_policy::Mode::{self, Observe, Own, Shadow};
 use crosscheck_policy::{CONFIG_PATH, Config, unmatched_names};
@@ -62,11 +71,22 @@ fn a_workflow_that_github_ignores_is_always_own() {
 }
 
 #[test]
-fn keys_without_effect_are_listed() {
-    let config =
-        Config::parse(b"gate: {require: [a]}\nbypass: [{name: x}]\nnever-bypass: []").unwrap();
-    assert_eq!(config.inactive_keys(), ["bypass", "never-bypass", "gate"]);
-    assert!(Config::default().inactive_keys().is_empty());
+fn a_mistake_in_the_rules_leaves_the_modes() {
+    assert_eq!(
+        mode(
+            "workflows: {own: ci.yml}
+bypass: [{name: x}]",
+            "ci.yml"
+        ),
+        Some(Own)
+    );
+}
+
+#[test]
+fn even_an_empty_section_asks_for_the_gate() {
+    let has_gate = |text: &str| Config::parse(text.as_bytes()).unwrap().has_gate();
+    assert!(has_gate("gate:") && has_gate("gate: {require: a}"));
+    assert!(!has_gate("") && !has_gate("never-bypass: a"));
 }
 
 #[test]
@@ -91,7 +111,7 @@ fn a_mistake_is_named_with_its_place() {
         ),
         (
             "workflows:\n  own: {a: b}",
-            "2:8: invalid type: map, expected a glob or a list of globs",
+            "2:8: invalid type: map, expected a text or a list of texts",
         ),
         (
             "workflows:\n  own:\n    - a\n    - 'b['",
@@ -129,7 +149,7 @@ fn size_and_nesting_are_limited() {
     );
     assert!(
         error(format!("workflows: {{own: [{}]}}", "a,".repeat(1001)))
-            .ends_with("more than 1000 globs")
+            .ends_with("more than 1000 entries")
     );
     assert!(
         error(format!("workflows: {{own: '{}'}}", "{".repeat(10_000)))
