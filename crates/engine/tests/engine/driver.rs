@@ -1,14 +1,19 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+use std::sync::Arc;
 
 use chrono::TimeDelta;
 use crosscheck_engine::concurrency::{Groups, Requests, Seat, Turn};
-use crosscheck_engine::{Job, JobKey, Plan, Progress, Refusal, Rerun, Run, Time, Venue, Work};
+use crosscheck_engine::{
+    Job, JobKey, Plan, Progress, Refusal, Rerun, Run, Time, Venue, Waivers, Work,
+};
 use crosscheck_expr::{Object, Value};
+use crosscheck_policy::Question;
 use crosscheck_protocol::{Conclusion, JobResult};
 use crosscheck_workflow::{Concurrency, OnArrival, Resolved, Workflow};
 
 pub struct Driver {
-    pub plan: Plan,
+    pub plan: Rc<Plan>,
     pub run: Run,
     now: Time,
     /// The jobs that are queued or running, by name.
@@ -19,6 +24,15 @@ pub struct Driver {
     /// Members are this run, or a rival that the test names.
     groups: Groups<&'static str>,
     pub turns: BTreeMap<Seat, Turn>,
+    waivers: Arc<Waivers>,
+    /// The attempts that were replaced.
+    pub history: Vec<Job>,
+    /// The audit, by name.
+    pub spared: Vec<String>,
+    pub withdrawn: Vec<String>,
+    pub questions: BTreeSet<Question>,
+    /// Advancing twice shows that once was enough, and takes twice the time.
+    pub advances_twice: bool,
 }
 
 fn path_of(name: &str) -> String {
@@ -29,37 +43,44 @@ fn path_of(name: &str) -> String {
     }
 }
 
+/// `RUN` stands for a `runs-on` and a step, and `./` for the workflows folder.
+pub fn resolve(workflow: &str, files: &[(&str, &str)]) -> Resolved {
+    let expand = |text: &str| {
+        let text = text.replace("RUN", "runs-on: linux, steps: [run: 'true']");
+        text.replace("./", "./.github/workflows/")
+    };
+    let files = files.iter().map(|(name, it)| (path_of(name), expand(it)));
+    let files: BTreeMap<_, _> = files.collect();
+    let root = Workflow::parse("ci.yml", expand(workflow).as_bytes()).unwrap();
+    Resolved::new(root, |path| files.get(path).map(String::as_bytes)).unwrap()
+}
+
+pub fn plan(workflow: Resolved) -> Plan {
+    Plan {
+        workflow,
+        on_base: None,
+        github: Object::from_iter([("ref", "refs/heads/main"), ("repository", "acme/widgets")]),
+        commits: BTreeMap::new(),
+        inputs: Object::new(),
+        vars: Object::new(),
+        venue: Venue::Service,
+    }
+}
+
 impl Driver {
     pub fn new(jobs: &str) -> Self {
         Self::calling(jobs, &[])
     }
 
-    /// `jobs` is the workflow's mapping of jobs. `RUN` stands for a `runs-on` and a step, and
-    /// `./` for the workflows folder.
+    /// `jobs` is the workflow's mapping of jobs, as [`resolve`] reads it.
     pub fn calling(jobs: &str, files: &[(&str, &str)]) -> Self {
-        let expand = |text: &str| {
-            let text = text.replace("RUN", "runs-on: linux, steps: [run: 'true']");
-            text.replace("./", "./.github/workflows/")
-        };
-        let files: BTreeMap<_, _> = (files
-            .iter()
-            .map(|(name, text)| (path_of(name), expand(text))))
-        .collect();
-        let root = expand(&format!("on: push\njobs:\n{jobs}"));
-        let root = Workflow::parse("ci.yml", root.as_bytes()).unwrap();
+        let workflow = resolve(&format!("on: push\njobs:\n{jobs}"), files);
+        Self::start(Rc::new(plan(workflow)), Waivers::default())
+    }
+
+    pub fn start(plan: Rc<Plan>, waivers: Waivers) -> Self {
         let mut driver = Self {
-            plan: Plan {
-                workflow: Resolved::new(root, |path| files.get(path).map(String::as_bytes))
-                    .unwrap(),
-                github: Object::from_iter([
-                    ("ref", "refs/heads/main"),
-                    ("repository", "acme/widgets"),
-                ]),
-                commits: BTreeMap::new(),
-                inputs: Object::new(),
-                vars: Object::new(),
-                venue: Venue::Service,
-            },
+            plan,
             run: Run::new(Progress::queued(1, Time::UNIX_EPOCH), BTreeMap::new()),
             now: Time::UNIX_EPOCH,
             active: BTreeMap::new(),
@@ -67,24 +88,40 @@ impl Driver {
             stored: BTreeMap::new(),
             groups: Groups::default(),
             turns: BTreeMap::new(),
+            waivers: Arc::default(),
+            history: Vec::new(),
+            spared: Vec::new(),
+            withdrawn: Vec::new(),
+            questions: BTreeSet::new(),
+            advances_twice: true,
         };
-        driver.advance();
+        driver.waive(waivers);
         driver
+    }
+
+    pub fn waive(&mut self, waivers: Waivers) {
+        self.waivers = Arc::new(waivers);
+        self.run.set_waivers(self.waivers.clone());
+        self.advance();
     }
 
     /// Advances, and checks what must hold of every advance.
     fn advance(&mut self) {
         self.now += TimeDelta::seconds(1);
         let effects = self.run.advance(&self.plan, self.now);
+        for (key, job) in effects.replaced {
+            assert!(job.result.is_some(), "an open attempt was replaced");
+            self.store(key, job.clone());
+            self.history.push(job);
+        }
         for key in effects.changed {
             let job = self.run.jobs()[&key].clone();
-            if let Some(old) = self.stored.insert(key, job.clone())
-                && old.attempt == job.attempt
-                && old.result.is_some()
-            {
-                assert_eq!(old.result, job.result, "a completed attempt changed");
-            }
+            self.store(key, job);
         }
+        let name = |key| self.run.jobs()[key].name.clone();
+        self.spared.extend(effects.spared.iter().map(name));
+        (self.withdrawn).extend(effects.withdrawn.into_iter().map(|(name, _)| name));
+        self.questions = effects.questions;
         assert_eq!(&self.stored, self.run.jobs(), "a change was not reported");
         for (key, job) in effects.queue {
             let mut name = job.job.name.clone();
@@ -114,24 +151,39 @@ impl Driver {
             return self.advance();
         }
         self.pick_up();
-        let again = self.run.advance(&self.plan, self.now);
-        assert!(
-            again.changed.is_empty(),
-            "a second pass did more: {again:?}"
-        );
-        assert!(again.turns.enter.is_empty() && again.turns.leave.is_empty());
+        if self.advances_twice {
+            let again = self.run.advance(&self.plan, self.now);
+            assert!(
+                again.changed.is_empty(),
+                "a second pass did more: {again:?}"
+            );
+            assert!(again.turns.enter.is_empty() && again.turns.leave.is_empty());
+        }
         if self.conclusion().is_some() {
             assert!(
                 self.active.is_empty() && self.turns.is_empty(),
                 "ended early"
             );
         } else {
-            assert!(!self.active.is_empty() || self.is_waiting(), "stuck");
+            let is_waiting = self.is_waiting() || !self.questions.is_empty();
+            assert!(!self.active.is_empty() || is_waiting, "stuck");
+        }
+    }
+
+    fn store(&mut self, key: JobKey, job: Job) {
+        let Some(old) = self.stored.insert(key, job.clone()) else {
+            return;
+        };
+        if old.attempt != job.attempt {
+            assert!(old.result.is_some(), "an attempt was left open");
+        } else if old.result.is_some() {
+            assert_eq!(old.result, job.result, "a completed attempt changed");
         }
     }
 
     fn pick_up(&mut self) {
         self.run = Run::new(self.run.progress().clone(), self.stored.clone());
+        self.run.set_waivers(self.waivers.clone());
         for (seat, turn) in &self.turns {
             self.run.set_turn(seat.clone(), *turn);
         }
@@ -187,6 +239,7 @@ impl Driver {
             .active
             .remove(name)
             .unwrap_or_else(|| panic!("{name} is not active"));
+        self.stopped.retain(|it| it != name);
         let mut result = JobResult::new(conclusion);
         result.outputs = outputs
             .iter()
@@ -194,6 +247,17 @@ impl Driver {
             .collect();
         self.run.started(&key, self.now);
         self.run.finished(&key, result, self.now);
+        self.advance();
+    }
+
+    /// The job has ended already.
+    pub fn repeat_end(&mut self, key: &JobKey, result: JobResult) {
+        self.run.finished(key, result, self.now);
+        self.advance();
+    }
+
+    pub fn begin(&mut self, name: &str) {
+        self.run.started(&self.active[name].0, self.now);
         self.advance();
     }
 
@@ -240,7 +304,7 @@ impl Driver {
         self.run.progress().conclusion
     }
 
-    fn entry(&self, name: &str) -> (&JobKey, &Job) {
+    pub fn entry(&self, name: &str) -> (&JobKey, &Job) {
         let mut jobs = self.run.jobs().iter();
         jobs.rfind(|(_, job)| job.name == name)
             .unwrap_or_else(|| panic!("no job {name}"))

@@ -3,12 +3,19 @@
 #![allow(clippy::unwrap_used)]
 
 mod access;
+mod any_order;
+mod bypass;
 mod calls;
 mod cancel;
+mod ci_bypass;
+mod commit;
 mod concurrency;
 mod driver;
+mod gate;
 mod matrix;
 mod needs;
 mod properties;
+#[path = "../../../policy/tests/policy/pull.rs"]
+mod pull;
 mod rerun;
 mod times;

@@ -1,4 +1,5 @@
 use crosscheck_engine::Rerun;
+use crosscheck_policy::gate::State;
 use crosscheck_protocol::Conclusion::*;
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -6,34 +7,55 @@ use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
 
 use crate::calls::BUILD;
+use crate::commit::{Commit, by_operator, plan};
 use crate::driver::Driver;
+use crate::pull::Pull;
 
-fn workflow() -> impl Strategy<Value = String> {
-    let condition = select(vec![
-        "success()",
-        "success()",
-        "always()",
-        "failure()",
-        "'!cancelled()'",
-        "false",
-        "github.run_attempt == 2",
-    ]);
+const JUDGE: &str = "runs-on: linux, outputs: {skip: '${{ steps.it.outputs.can-skip }}'}, \
+    steps: [{id: it, uses: PFCCLab/ci-bypass@v2, with: {type: labeled, label: all}}]";
+const UNLESS_JUDGED: &str = "\"!contains(needs.*.outputs.skip, 'true')\"";
+
+fn workflow(
+    conditions: &[&'static str],
+    bodies: &[&'static str],
+) -> impl Strategy<Value = String> + use<> {
+    let condition = select(
+        [
+            conditions,
+            &[
+                "success()",
+                "success()",
+                "always()",
+                "failure()",
+                "'!cancelled()'",
+                "false",
+                "github.run_attempt == 2",
+            ],
+        ]
+        .concat(),
+    );
     let strategy = select(vec![
         "",
         "strategy: {matrix: {n: [1, 2, 3]}, max-parallel: 2},",
         "strategy: {matrix: {n: [1, 2]}, fail-fast: false},",
         "strategy: {matrix: {n: [0, '${{ github.run_attempt }}']}},",
     ]);
-    let body = select(vec![
-        "RUN",
-        "RUN",
-        "uses: ./build.yml",
-        "container: x, RUN",
-        "concurrency: a, RUN",
-        "concurrency: {group: a, cancel-in-progress: true}, RUN",
-        "concurrency: {group: a, queue: max}, uses: ./build.yml",
-        "concurrency: {group: b, cancel-in-progress: true}, uses: ./build.yml",
-    ]);
+    let body = select(
+        [
+            bodies,
+            &[
+                "RUN",
+                "RUN",
+                "uses: ./build.yml",
+                "container: x, RUN",
+                "concurrency: a, RUN",
+                "concurrency: {group: a, cancel-in-progress: true}, RUN",
+                "concurrency: {group: a, queue: max}, uses: ./build.yml",
+                "concurrency: {group: b, cancel-in-progress: true}, uses: ./build.yml",
+            ],
+        ]
+        .concat(),
+    );
     vec((any::<u8>(), condition, strategy, body), 1..6).prop_map(|jobs| {
         let job = |(index, (needs, condition, strategy, body)): (usize, (u8, _, _, _))| {
             let needs = (0..index)
@@ -60,7 +82,7 @@ proptest! {
     /// The driver checks each advance: nothing is stuck, queued twice, unreported or rewritten.
     #[test]
     fn whatever_happens_a_run_ends_and_is_green_only_if_its_jobs_are(
-        jobs in workflow(),
+        jobs in workflow(&[], &[]),
         moves in vec((0..10_u8, any::<Index>()), 0..60),
     ) {
         let mut run = Driver::calling(&jobs, &[BUILD]);
@@ -86,5 +108,51 @@ proptest! {
         let mut live = run.run.jobs().values().filter(|job| !job.retired);
         let all_green = live.all(|job| matches!(job.conclusion(), Some(Success | Skipped)));
         prop_assert_eq!(matches!(run.conclusion(), Some(Success | Skipped)), all_green);
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 48,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn whatever_is_granted_and_withdrawn_a_run_ends_with_nothing_of_it_left(
+        jobs in workflow(&[UNLESS_JUDGED; 3], &[JUDGE; 3]),
+        never in select(&["[]", "[]", "[]", "j2*"]),
+        moves in vec((0..14_u8, any::<Index>()), 0..30),
+    ) {
+        let labels = ["j0*", "j1*", "*(1)*", "*make", "all"];
+        let rules = labels.map(|it| format!("{{name: '{it}', jobs: '{it}', when: {{label: '{it}'}}}}"));
+        let config = format!("bypass: [{}]\nnever-bypass: {never}", rules.join(", "));
+        let mut it = Commit::of(&Pull::new(), &config, plan(&jobs, &[BUILD]));
+        for (kind, pick) in moves {
+            let label = *pick.get(&labels);
+            let queue = it.run.queue();
+            let name = (!queue.is_empty()).then(|| pick.get(&queue).to_string());
+            match (kind, name) {
+                (0, Some(_)) => it.run.cancel(),
+                (1 | 2, Some(name)) => it.run.fail(&name),
+                (3..=5, Some(name)) if it.run.stopped.contains(&name) => it.run.finish(&name, Cancelled, &[]),
+                (3..=6, Some(name)) => it.run.pass(&name),
+                (6 | 7, _) => _ = it.run.rerun(pick.get(&[Rerun::All, Rerun::Failed]).clone()),
+                (8, _) if it.operators.is_empty() && never != "[]" => it.operators.push(by_operator("*")),
+                _ => it.then(|pull| match pull.has_label(label) {
+                    true => pull.unlabel(label),
+                    false => pull.label("maria", label),
+                }),
+            }
+        }
+        it.config = "never-bypass: '*'".to_owned();
+        it.then(|pull| pull.unlabel("all"));
+        while let Some(name) = it.run.queue().first().map(ToString::to_string) {
+            it.run.pass(&name);
+        }
+        let mut live = it.run.run.jobs().values().filter(|job| !job.retired);
+        prop_assert!(live.all(|job| job.result.is_some() && job.bypass.is_none()), "{}", it.table());
+        prop_assert_eq!(it.verdict().state == State::Success, matches!(it.run.conclusion(), Some(Success | Skipped)));
     }
 }

@@ -78,3 +78,74 @@ fn cancelling_a_rerun_never_turns_a_failed_cell_into_a_skipped_one() {
     run.end_stopped();
     assert_eq!(run.job("t (1)").conclusion(), Some(Cancelled));
 }
+
+#[test]
+fn a_failed_job_runs_again_while_the_rest_goes_on_and_those_that_need_it_follow() {
+    let jobs = "
+  a: {RUN}
+  slow: {RUN}
+  after: {needs: a, RUN}
+  report: {needs: a, if: always(), RUN}";
+    let mut run = Driver::new(jobs);
+    assert_eq!(run.rerun(Rerun::Failed), Err(Refusal::Unfinished));
+    run.fail("a");
+    run.rerun_job("a");
+    assert_eq!(run.stopped, ["report"]);
+    run.end_stopped();
+    assert_eq!(run.queue(), ["a", "slow"]);
+    for job in ["a", "after", "report", "slow"] {
+        run.pass(job);
+    }
+    assert_eq!(
+        (run.conclusion(), run.job("slow").attempt),
+        (Some(Success), 1)
+    );
+}
+
+#[test]
+fn failed_jobs_include_the_cells_that_are_still_being_cancelled() {
+    let mut run = Driver::new("  t: {strategy: {matrix: {n: [1, 2]}}, RUN}");
+    run.fail("t (1)");
+    run.rerun(Rerun::Failed).unwrap();
+    run.end_stopped();
+    assert_eq!(run.queue(), ["t (1)", "t (2)"]);
+}
+
+#[test]
+fn a_run_that_is_being_cancelled_must_end_first() {
+    let mut run = Driver::new("  a: {RUN}\n  b: {RUN}");
+    run.fail("a");
+    run.cancel();
+    assert_eq!(run.rerun(Rerun::Failed), Err(Refusal::Unfinished));
+}
+
+#[test]
+fn a_cell_that_is_slow_to_stop_lets_no_other_past_a_failed_need() {
+    let jobs = "
+  a: {RUN}
+  t: {needs: a, if: \"!cancelled() && needs.a.outputs.go\", strategy: {matrix: {n: [1, 2]}}, RUN}";
+    let mut run = Driver::new(jobs);
+    run.finish("a", Failure, &[("go", "yes")]);
+    run.pass("t (1)");
+    run.rerun_job("a");
+    run.fail("a");
+    assert_eq!(run.queue(), ["t (2)"]);
+    run.end_stopped();
+    assert_eq!(run.job("t (1)").conclusion(), Some(Skipped));
+    assert_eq!(run.conclusion(), Some(Failure));
+}
+
+#[test]
+fn a_run_waits_for_a_cell_that_it_no_longer_has_to_leave_its_machine() {
+    let matrix = "strategy: {matrix: {n: ['${{ needs.a.outputs.n }}']}}";
+    let mut run = Driver::new(&format!(
+        "  a: {{RUN}}\n  t: {{needs: a, if: always(), {matrix}, RUN}}"
+    ));
+    run.finish("a", Failure, &[("n", "old")]);
+    run.rerun_job("a");
+    run.finish("a", Success, &[("n", "new")]);
+    run.pass("t (new)");
+    assert_eq!(run.conclusion(), None);
+    run.end_stopped();
+    assert_eq!(run.conclusion(), Some(Success));
+}
