@@ -41,6 +41,7 @@ pub struct Config {
     pub github_api_url: String,
     pub paces_github: bool,
     pub default_mode: Mode,
+    pub secrets_beside_forks: bool,
     pub webhook_secret: SecretString,
     pub admin_token: SecretString,
     pub join_token: SecretString,

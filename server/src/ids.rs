@@ -3,6 +3,7 @@
 use std::fmt;
 use std::ops::RangeInclusive;
 
+use crosscheck_policy::CommitId;
 use crosscheck_protocol::id_type;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -23,12 +24,23 @@ stored_ids! {
     DeliveryId,
     RunId,
     JobId,
+    ProposalId,
+    OperatorBypassId,
+    /// GitHub's.
+    CommentId,
     /// GitHub's.
     RepositoryId,
     /// GitHub's.
     InstallationId,
     /// GitHub's.
     CheckRunId,
+}
+
+/// A pull request.
+#[derive(Clone, Copy, Debug)]
+pub struct Pull {
+    pub repository: RepositoryId,
+    pub number: i32,
 }
 
 /// Random, so that a new database cannot mistake an old one's check runs for its own.
@@ -89,6 +101,12 @@ fn hex_digits(
         Ok(text.to_ascii_lowercase())
     } else {
         Err(InvalidName(expected, text))
+    }
+}
+
+impl From<&Sha> for CommitId {
+    fn from(sha: &Sha) -> Self {
+        Self(sha.0.clone())
     }
 }
 

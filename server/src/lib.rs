@@ -1,11 +1,12 @@
 //! Crosscheck's service and command line.
 //!
 //! A webhook passes through the stages in the order `ingest`, `trigger`, `advance`, `schedule`,
-//! `execute`, `advance` again, and `report`. Stages hand work on through Postgres and never call
-//! each other. `docs/architecture.md` has the whole picture.
+//! `execute`, `advance` again, `gate` and `report`. Stages hand work on through Postgres and never
+//! call each other. `docs/architecture.md` has the whole picture.
 
 mod advance;
 mod execute;
+mod gate;
 mod ingest;
 mod report;
 mod schedule;

@@ -58,6 +58,10 @@ pub struct Settings {
     #[command(flatten)]
     pub modes: ModeSetting,
 
+    /// Give stored secrets to long-lived agents that also run forks' code
+    #[arg(long, env = "CROSSCHECK_SECRETS_BESIDE_FORKS", value_name = "BOOL", default_value = "false", action = clap::ArgAction::Set, value_parser = BoolishValueParser::new())]
+    pub secrets_beside_forks: bool,
+
     /// The API's bearer token; generated into the data folder when unset
     #[arg(
         long,

@@ -19,7 +19,7 @@ use crate::files::StepFiles;
 use crate::library::Library;
 use crate::log::{Log, MAX_LOG_BYTES};
 use crate::process::Processes;
-use crate::slot::{Folders, Slot, blocking};
+use crate::slot::{Folders, Slot, Start, blocking};
 use crate::step::{Frame, StepRunner};
 use crate::timeline::Timeline;
 use crate::watch::{Cancellation, Cause, Watch};
@@ -170,14 +170,22 @@ async fn set_up(
         contexts::text(github, "repository"),
         contexts::text(github, "repository_id"),
     );
-    let as_new = hosted::expects_new_machine(&job.labels);
+    let start = match hosted::expects_new_machine(&job.labels) {
+        _ if assignment.from_fork => Start::Isolated,
+        true => Start::AsNew,
+        false => Start::Warm,
+    };
     let own_slot = slot.clone();
-    let folders = blocking(move || own_slot.prepare(&repository, &id, as_new)).await?;
+    let folders = blocking(move || own_slot.prepare(&repository, &id, start)).await?;
     log.line(format_args!("Workspace: {}", folders.workspace.display()));
-    if as_new {
-        log.line(
+    match start {
+        Start::Warm => {}
+        Start::AsNew => log.line(
             "The job asked for a hosted runner, so its workspace and home folder start empty.",
-        );
+        ),
+        Start::Isolated => log.line(
+            "The job is from a fork, so its workspace, home folder and tool cache start empty.",
+        ),
     }
 
     let event_path = folders.temp.join("event.json");

@@ -7,6 +7,7 @@
 //! _home/           the home of a job that expects a new machine, likewise
 //! _actions/        the job's copies of the actions that it uses, likewise
 //! _tool/           RUNNER_TOOL_CACHE
+//! _fork_tool/      that of a fork's job, emptied before and after it
 //! @running         the tag of the running job's processes
 //! @credentials     the checkouts whose settings hold its token
 //! ```
@@ -29,6 +30,16 @@ pub struct Slot {
     pub folder: PathBuf,
     /// Variables of this process that steps do not inherit, beyond Crosscheck's own credentials.
     pub withheld: Vec<OsString>,
+}
+
+/// How much of what earlier jobs left a job finds.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Start {
+    Warm,
+    /// Only the tool cache.
+    AsNew,
+    /// Nothing, and no later job finds what it leaves.
+    Isolated,
 }
 
 /// The folders of one job.
@@ -68,6 +79,7 @@ impl Slot {
         remove(&self.folder.join("_temp"))?;
         remove(&self.folder.join("_actions"))?;
         remove(&self.folder.join("_home"))?;
+        remove(&self.folder.join("_fork_tool"))?;
         checkout::remove_credentials(&self.folder)
     }
 
@@ -76,15 +88,20 @@ impl Slot {
         &self,
         repository: &str,
         id: &str,
-        as_new: bool,
+        start: Start,
     ) -> Result<Folders, String> {
+        let as_new = start != Start::Warm;
+        let (id, tools) = match start {
+            Start::Isolated => ("a fork", "_fork_tool"),
+            Start::Warm | Start::AsNew => (id, "_tool"),
+        };
         let name = repository_name(repository)?;
         let folders = Folders {
             repository: self.folder.join(name),
             workspace: self.folder.join(name).join(name),
             temp: self.folder.join("_temp"),
             actions: self.folder.join("_actions"),
-            tool_cache: self.folder.join("_tool"),
+            tool_cache: self.folder.join(tools),
             private_home: as_new.then(|| self.folder.join("_home")),
         };
         let owner = self.folder.join(format!("{name}@id"));

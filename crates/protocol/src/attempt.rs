@@ -52,6 +52,9 @@ pub struct Assignment {
     /// For the start of the log: what the job asked for and does not get.
     #[serde(default)]
     pub warnings: Vec<String>,
+    /// It runs a fork's code, so it shares no workspace or tool with any other job.
+    #[serde(default)]
+    pub from_fork: bool,
 }
 
 impl From<Job> for Assignment {
@@ -63,6 +66,7 @@ impl From<Job> for Assignment {
             secrets: BTreeMap::new(),
             runtime: None,
             warnings: Vec::new(),
+            from_fork: false,
         }
     }
 }

@@ -31,6 +31,8 @@ pub enum Conclusion {
     Cancelled,
     Skipped,
     TimedOut,
+    /// Only the server decides this.
+    Bypassed,
 }
 
 impl Conclusion {
@@ -45,6 +47,7 @@ impl Conclusion {
             Self::Cancelled => "cancelled",
             Self::Skipped => "skipped",
             Self::TimedOut => "timed_out",
+            Self::Bypassed => "bypassed",
         }
     }
 }

@@ -11,6 +11,17 @@ use crosscheck_protocol::{AgentId, AttemptId, Labels};
 pub struct Waiting {
     pub attempt: AttemptId,
     pub labels: Labels,
+    pub trust: Trust,
+}
+
+/// What a job asks of an agent, besides labels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Trust {
+    Plain,
+    /// It runs a fork's code.
+    Fork,
+    /// It gets stored secrets.
+    Secrets,
 }
 
 #[derive(Clone, Debug)]
@@ -18,6 +29,19 @@ pub struct Capacity {
     pub agent: AgentId,
     pub labels: Labels,
     pub free_slots: usize,
+    pub accepts_forks: bool,
+    pub gets_secrets: bool,
+}
+
+impl Capacity {
+    fn fits(&self, job: &Waiting) -> bool {
+        let is_trusted = match job.trust {
+            Trust::Plain => true,
+            Trust::Fork => self.accepts_forks,
+            Trust::Secrets => self.gets_secrets,
+        };
+        is_trusted && self.labels.includes(&job.labels)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,13 +55,15 @@ pub struct Placement {
 /// Of the agents that fit, a job takes the one that the fewest kinds of waiting job could use,
 /// then the one with the fewest labels, then the emptiest. So a plain job leaves a GPU machine
 /// alone while there is another.
-pub fn place(queue: &[Waiting], fleet: &[Capacity]) -> Vec<Placement> {
-    let mut candidates: HashMap<&Labels, Vec<usize>> = HashMap::new();
+pub fn place<'a>(queue: &'a [Waiting], fleet: &[Capacity]) -> Vec<Placement> {
+    let mut candidates: HashMap<(&Labels, Trust), Vec<usize>> = HashMap::new();
     for job in queue {
-        candidates.entry(&job.labels).or_insert_with(|| {
-            let fits = |index: &usize| fleet[*index].labels.includes(&job.labels);
-            (0..fleet.len()).filter(fits).collect()
-        });
+        candidates
+            .entry((&job.labels, job.trust))
+            .or_insert_with(|| {
+                let fits = |index: &usize| fleet[*index].fits(job);
+                (0..fleet.len()).filter(fits).collect()
+            });
     }
     let mut demand = vec![0_usize; fleet.len()];
     for index in candidates.values().flatten() {
@@ -45,8 +71,8 @@ pub fn place(queue: &[Waiting], fleet: &[Capacity]) -> Vec<Placement> {
     }
 
     let mut free: Vec<usize> = fleet.iter().map(|agent| agent.free_slots).collect();
-    let place_one = |job: &Waiting| {
-        let agents = candidates.get_mut(&job.labels)?;
+    let place_one = |job: &'a Waiting| {
+        let agents = candidates.get_mut(&(&job.labels, job.trust))?;
         agents.retain(|index| free[*index] > 0);
         let cost = |i: &usize| {
             (
@@ -77,6 +103,7 @@ mod tests {
     fn queue(jobs: &[Vec<&str>]) -> Vec<Waiting> {
         let waiting = |(id, labels): (i64, &Vec<&str>)| Waiting {
             attempt: AttemptId(id),
+            trust: Trust::Plain,
             labels: labels.iter().collect(),
         };
         (0..).zip(jobs).map(waiting).collect()
@@ -87,6 +114,8 @@ mod tests {
             agent: AgentId(id),
             labels: labels.iter().collect(),
             free_slots: *slots,
+            accepts_forks: false,
+            gets_secrets: true,
         };
         (0..).zip(agents).map(capacity).collect()
     }
@@ -123,6 +152,20 @@ mod tests {
         let agents = [(vec!["linux"], 2), (vec!["linux"], 2)];
         let jobs = [vec!["linux"], vec!["linux"]];
         assert_eq!(placed(&jobs, &agents), [(0, 0), (1, 1)]);
+    }
+
+    #[test]
+    fn forks_and_secrets_never_share_an_agent() {
+        let mut queue = queue(&[vec!["linux"], vec!["linux"], vec!["linux"], vec!["linux"]]);
+        let trusts = [Trust::Fork, Trust::Fork, Trust::Secrets, Trust::Secrets];
+        queue
+            .iter_mut()
+            .zip(trusts)
+            .for_each(|(job, trust)| job.trust = trust);
+        let mut fleet = fleet(&[(vec!["linux"], 9), (vec!["linux"], 9)]);
+        (fleet[1].accepts_forks, fleet[1].gets_secrets) = (true, false);
+        let agents: Vec<_> = place(&queue, &fleet).iter().map(|it| it.agent.0).collect();
+        assert_eq!(agents, [1, 1, 0, 0]);
     }
 
     fn labels() -> impl Strategy<Value = Vec<&'static str>> {

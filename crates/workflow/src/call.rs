@@ -85,6 +85,11 @@ impl Call {
         inputs.map(|(name, value)| Ok((name, value?))).collect()
     }
 
+    /// Its `with`, as written.
+    pub fn input_templates(&self) -> Vec<(&str, &Template)> {
+        self.with.values().map(Setting::as_written).collect()
+    }
+
     /// The callee's inputs by name, each evaluated when the iterator comes to it.
     pub fn each_input<'a>(
         &'a self,

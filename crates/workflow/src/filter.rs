@@ -91,6 +91,33 @@ impl Filter {
     }
 }
 
+/// The same patterns, for paths or branches that are listed outside a workflow.
+#[derive(Clone, Debug)]
+pub struct Patterns(Filter);
+
+impl Patterns {
+    pub fn new(patterns: &[String]) -> Result<Self, String> {
+        if patterns.iter().map(String::len).sum::<usize>() > MAX_FILTER_BYTES {
+            return Err("the list has more than 32 KiB of patterns".to_owned());
+        }
+        let expression = |pattern: &String| {
+            translate(pattern.strip_prefix('!').unwrap_or(pattern))
+                .map_err(|reason| format!("the pattern `{pattern}` is invalid: {reason}"))
+        };
+        let expressions: Vec<_> = patterns.iter().map(expression).collect::<Result<_, _>>()?;
+        Ok(Self(Filter {
+            key: String::new(),
+            ignores: false,
+            patterns: RegexSet::new(expressions).map_err(|_| "the list has too many wildcards")?,
+            negated: patterns.iter().map(|it| it.starts_with('!')).collect(),
+        }))
+    }
+
+    pub fn include(&self, name: &str) -> bool {
+        self.0.admits(name)
+    }
+}
+
 /// The `workflows` of a `workflow_run`. Each is a name, and also a pattern if it reads as one.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Names {

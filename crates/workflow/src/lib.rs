@@ -40,6 +40,7 @@ pub use call::{Call, CallTarget};
 pub use concurrency::{Concurrency, OnArrival};
 pub use containers::Containers;
 pub use diagnostic::*;
+pub use filter::Patterns;
 pub use job::{Body, Job, StepsJob, Unsupported};
 pub use matrix::Cell;
 pub use permissions::{Level, Permissions};

@@ -97,6 +97,11 @@ impl Resolved {
         self.callees.get(path_of(call)).map(Arc::as_ref)
     }
 
+    /// The root, then the workflows that it calls and that were read.
+    pub fn workflows(&self) -> impl Iterator<Item = &Workflow> {
+        std::iter::once(&self.root).chain(self.callees.values().map(Arc::as_ref))
+    }
+
     /// The path of the root, then those of the workflows that it calls and that were read.
     pub fn paths(&self) -> impl Iterator<Item = &str> {
         std::iter::once(&self.root.path)

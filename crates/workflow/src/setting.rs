@@ -37,6 +37,10 @@ impl Setting {
         }
     }
 
+    pub fn as_written(&self) -> (&str, &Template) {
+        (&self.key, &self.template)
+    }
+
     pub fn if_given(parent: &Node, key: &str, report: &Report) -> Option<Self> {
         Some(Self::new(key, parent.get(key)?, report))
     }

@@ -8,7 +8,7 @@ use crate::budget::{Budget, MAX_EXPANDED_BYTES};
 use crate::call::Interface;
 use crate::permissions::Permissions;
 use crate::setting::{Setting, string};
-use crate::{Concurrency, Diagnostic, Invalid, Job, Triggers, read, schema, yaml};
+use crate::{Concurrency, Diagnostic, Invalid, Job, Template, Triggers, read, schema, yaml};
 
 /// Where a repository keeps workflows.
 pub const FOLDERS: [&str; 2] = [".github/workflows", ".crosscheck/workflows"];
@@ -80,6 +80,12 @@ impl Workflow {
 
     pub fn concurrency(&self, scope: &Scope) -> Result<Option<Concurrency>, Diagnostic> {
         Concurrency::of(self.concurrency.as_ref(), scope)
+    }
+
+    /// The outputs for its caller, as written.
+    pub fn output_templates(&self) -> Vec<(&str, &Template)> {
+        let outputs = self.interface.iter().flat_map(|it| &it.outputs);
+        outputs.map(Setting::as_written).collect()
     }
 
     /// The outputs that this workflow gives its caller. `scope` has `jobs`, `inputs` and `github`.

@@ -1,20 +1,24 @@
 //! Advance: applies a batch of events to one run, in one transaction under that run's lock, and
 //! with no I/O but the database's. The rules are the engine's.
 
+mod audit;
 mod plan;
 mod save;
 mod turns;
+mod waivers;
 
 use std::collections::{BTreeMap, HashMap};
 use std::convert::Infallible;
 use std::sync::Arc;
 
 use crosscheck_engine::{Refusal, Rerun, Run};
+use crosscheck_expr::Value;
 use futures::{StreamExt, stream};
 
 use self::save::Saving;
 use crate::app::App;
 use crate::ids::RunId;
+use crate::resource::Mode;
 use crate::store::{self, events::Event};
 use crate::wake::Topic;
 
@@ -76,6 +80,8 @@ pub async fn advance(app: &App, id: RunId, command: Option<Command>) -> Result<(
     }
 
     let mut run = Run::new(locked.progress.clone(), jobs);
+    let terms = waivers::load(&mut tx, id, &locked).await?;
+    run.set_waivers(terms.waivers.clone());
     let taken = store::turns::of_run(&mut *tx, id).await?;
     taken
         .iter()
@@ -89,6 +95,9 @@ pub async fn advance(app: &App, id: RunId, command: Option<Command>) -> Result<(
             Event::Finished { attempt, result } if let Some(key) = keys.get(&attempt) => {
                 run.finished(key, result, at);
             }
+            // The run may have moved on since someone asked, and then there is nothing to do.
+            Event::Cancel => drop(run.cancel()),
+            Event::Rerun { which } => drop(run.rerun(&plan, &which, now)),
             _ => {}
         }
     }
@@ -101,12 +110,24 @@ pub async fn advance(app: &App, id: RunId, command: Option<Command>) -> Result<(
     let mut effects = run.advance(&plan, now);
     let requests = std::mem::take(&mut effects.turns);
 
+    let questions = std::mem::take(&mut effects.questions);
+    audit::record(&mut tx, (id, &locked), &terms, &run, &effects, now).await?;
+
     let saving = Saving {
         id,
         before: &locked,
         run: &run,
+        gets_secrets: plan.github.get("secret_source").and_then(Value::as_str) == Some("Actions"),
+        refused: &terms.refused,
     };
     let mut topics = saving.apply(&mut tx, effects).await?;
+    if let Some(pull) = locked.pull().filter(|_| !questions.is_empty()) {
+        store::pull_deliveries::reassess(&mut tx, pull, Some((id, questions))).await?;
+        topics.insert(Topic::Deliveries);
+    }
+    if locked.mode == Mode::Own && store::gates::tell_of_run(&mut *tx, id).await? {
+        topics.insert(Topic::Gates);
+    }
     if turns::arbitrate(&mut tx, (id, &locked), &taken, &requests).await? {
         topics.insert(Topic::Runs);
     }

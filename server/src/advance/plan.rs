@@ -9,7 +9,8 @@ use crosscheck_workflow::{Resolved, Workflow};
 
 use crate::app::App;
 use crate::ids::RunId;
-use crate::store::{self, plans::StoredPlan};
+use crate::store;
+use crate::store::plans::{Sources, StoredPlan};
 
 /// `None` for a run that never started.
 pub async fn of(app: &App, run: RunId) -> anyhow::Result<Option<Arc<Plan>>> {
@@ -25,13 +26,17 @@ pub async fn of(app: &App, run: RunId) -> anyhow::Result<Option<Arc<Plan>>> {
 }
 
 fn parse(mut stored: StoredPlan) -> anyhow::Result<Plan> {
-    let read = |path: &str| stored.sources.get(path).map(String::as_bytes);
-    let path = &stored.workflow_path;
-    let root = Workflow::parse(path, read(path).context("its workflow is missing")?)?;
+    let resolve = |sources: &Sources| -> anyhow::Result<Resolved> {
+        let read = |path: &str| sources.get(path).map(String::as_bytes);
+        let path = &stored.workflow_path;
+        let root = Workflow::parse(path, read(path).context("its workflow is missing")?)?;
+        Ok(Resolved::new(root, read)?)
+    };
     let event: Value = serde_json::from_slice(&stored.payload)?;
     stored.github.insert("event", event);
     Ok(Plan {
-        workflow: Resolved::new(root, read)?,
+        workflow: resolve(&stored.sources)?,
+        on_base: stored.base_sources.as_ref().map(resolve).transpose()?,
         github: stored.github,
         commits: stored.commits,
         inputs: stored.inputs,

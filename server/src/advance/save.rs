@@ -2,12 +2,14 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crosscheck_engine::{Effects, Job, JobKey, Run, Work};
+use crosscheck_engine::{Access, Effects, Job, JobKey, Run, Work};
+use crosscheck_policy::{JobName, Refused};
 use crosscheck_protocol::{AttemptId, Conclusion, JobResult, Labels};
 use sqlx::PgConnection;
 
 use crate::ids::{JobId, RunId};
 use crate::store::check_parts::{JobState, Subject, Wanted};
+use crate::store::queue::StoredTrust;
 use crate::store::{self, Result, events::Event, runs::Locked};
 use crate::wake::Topic;
 
@@ -15,12 +17,21 @@ pub struct Saving<'a> {
     pub id: RunId,
     pub before: &'a Locked,
     pub run: &'a Run,
+    pub gets_secrets: bool,
+    pub refused: &'a [Refused],
 }
 
 impl Saving<'_> {
     /// Returns whom to wake after the commit.
     pub async fn apply(&self, tx: &mut PgConnection, effects: Effects) -> Result<HashSet<Topic>> {
         let mut topics = HashSet::new();
+        for (key, job) in &effects.replaced {
+            store::jobs::save(tx, self.id, key, job, None).await?;
+        }
+        let secrets = match self.gets_secrets && !effects.queue.is_empty() {
+            true => store::values::secret_names(&mut *tx, self.before.repository).await?,
+            false => Vec::new(),
+        };
         let mut to_queue: HashMap<JobKey, Work> = effects.queue.into_iter().collect();
         let to_stop: HashSet<JobKey> = effects.stop.into_iter().collect();
         let mut stopping = Vec::new();
@@ -29,10 +40,12 @@ impl Saving<'_> {
             let work = to_queue.remove(key);
             let labels = work.as_ref().map(|work| &work.job.labels);
             let (job_id, attempt) = store::jobs::save(tx, self.id, key, job, labels).await?;
-            self.want_check(tx, job_id, attempt, job, labels).await?;
+            let trust = work.as_ref().map(|it| self.trust(&it.access, &secrets));
+            self.want_check(tx, job_id, attempt, job, labels.zip(trust))
+                .await?;
             topics.insert(Topic::Checks);
-            if let Some(work) = work {
-                store::queue::push(tx, self.id, attempt, &without_event(work)).await?;
+            if let Some((work, trust)) = work.zip(trust) {
+                store::queue::push(tx, self.id, attempt, &without_event(work), trust).await?;
                 topics.insert(Topic::Queue);
             }
             stopping.extend(to_stop.contains(key).then_some(attempt));
@@ -52,6 +65,25 @@ impl Saving<'_> {
         Ok(topics)
     }
 
+    /// `secrets` are the environment and the name of each that the run can get.
+    fn trust(&self, access: &Access, secrets: &[(String, String)]) -> StoredTrust {
+        let own = access
+            .environment
+            .as_deref()
+            .unwrap_or_default()
+            .to_lowercase();
+        let mut at_hand = secrets
+            .iter()
+            .filter(|(environment, _)| ["", &own].contains(&environment.as_str()));
+        if self.before.from_fork {
+            StoredTrust::Fork
+        } else if at_hand.any(|(_, name)| access.mentions(name)) {
+            StoredTrust::Secrets
+        } else {
+            StoredTrust::Plain
+        }
+    }
+
     async fn stop(&self, tx: &mut PgConnection, attempt: AttemptId) -> Result<Vec<Topic>> {
         if store::queue::withdraw_if_unaccepted(tx, attempt).await? {
             let result = JobResult::new(Conclusion::Cancelled);
@@ -69,11 +101,19 @@ impl Saving<'_> {
         id: JobId,
         attempt: AttemptId,
         job: &Job,
-        labels: Option<&Labels>,
+        needs: Option<(&Labels, StoredTrust)>,
     ) -> Result<()> {
         if !self.before.has_checks {
             return Ok(());
         }
+        let name = JobName {
+            workflow: &self.before.workflow_name,
+            job: &job.name,
+        };
+        let refused = self
+            .refused
+            .iter()
+            .filter(|it| job.bypass.is_none() && it.jobs.matches(name));
         let wanted = Wanted::Job(JobState {
             mode: self.before.mode,
             run: self.id,
@@ -83,13 +123,15 @@ impl Saving<'_> {
             status: job.status,
             conclusion: job.conclusion(),
             reason: job.result.as_ref().and_then(|result| result.reason.clone()),
-            labels: labels.cloned(),
+            labels: needs.map(|(labels, _)| labels.clone()),
+            trust: needs.map(|(_, trust)| trust),
+            bypass: job.spared_by().cloned(),
+            refusals: refused.map(ToString::to_string).collect(),
             started_at: job.started_at,
             completed_at: job.completed_at,
         });
         let commit = (self.before.repository, &self.before.head_sha);
-        let name = format!("{} / {}", self.before.workflow_name, job.name);
-        store::check_parts::put(tx, commit, &Subject::Job(id), &name, &wanted).await
+        store::check_parts::put(tx, commit, &Subject::Job(id), &name.to_string(), &wanted).await
     }
 }
 

@@ -24,13 +24,7 @@ pub async fn arbitrate(
         .filter(|it| requests.leave.contains(&it.seat))
         .collect();
     let entering: Vec<_> = (requests.enter.iter())
-        .map(|(seat, wish)| {
-            (
-                GroupKey::new(run.repository, run.mode, &wish.group),
-                seat,
-                wish.on_arrival,
-            )
-        })
+        .map(|(seat, wish)| (GroupKey::new(run, &wish.group), seat, wish.on_arrival))
         .collect();
     let left = leaving.iter().map(|it| &it.group);
     let keys: Vec<_> = left.chain(entering.iter().map(|(key, ..)| key)).collect();

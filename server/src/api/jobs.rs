@@ -79,7 +79,7 @@ pub async fn get_job_log(
 
 /// Re-run a job, and those that need it
 ///
-/// 409 unless its run has finished.
+/// 409 unless its run has finished, or the job has failed or was cancelled.
 #[utoipa::path(post, path = "/api/v1/jobs/{id}/rerun", tag = "jobs", params(("id" = JobId, Path)),
     responses((status = 200, description = "The run, in its new attempt", body = RunWithJobs)))]
 pub async fn rerun_job(

@@ -2,9 +2,11 @@
 
 mod agents;
 mod artifacts;
+mod bypasses;
 pub mod dashboard;
 mod deliveries;
 mod dispatch;
+mod gates;
 pub mod health;
 mod jobs;
 mod paging;
@@ -26,7 +28,7 @@ use utoipa_axum::routes;
 use crate::advance;
 use crate::app::App;
 use crate::http::{self, PROBLEM_JSON, Problem};
-use crate::ids::RepositoryName;
+use crate::ids::{RepositoryId, RepositoryName};
 use crate::store::{self, repositories::Repository};
 
 #[derive(OpenApi)]
@@ -56,6 +58,8 @@ pub fn routes() -> OpenApiRouter<Arc<App>> {
         .merge(values::routes())
         .merge(artifacts::routes())
         .merge(dispatch::routes())
+        .merge(gates::routes())
+        .merge(bypasses::routes())
 }
 
 async fn known_repository(app: &App, name: &RepositoryName) -> http::Result<Repository> {
@@ -66,6 +70,13 @@ async fn known_repository(app: &App, name: &RepositoryName) -> http::Result<Repo
                 "repository {name} here; one is known from its first webhook"
             ))
         })
+}
+
+async fn known_id(app: &App, name: Option<&RepositoryName>) -> http::Result<Option<RepositoryId>> {
+    match name {
+        Some(name) => Ok(Some(known_repository(app, name).await?.id)),
+        None => Ok(None),
+    }
 }
 
 pub async fn require_admin(State(app): State<Arc<App>>, request: Request, next: Next) -> Response {

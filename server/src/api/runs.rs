@@ -93,7 +93,7 @@ pub async fn rerun_run(
 
 /// Re-run the jobs that failed or were cancelled, and those that need them
 ///
-/// 409 unless the run has finished and has such a job.
+/// The rest of the run may still be going. 409 if it has no such job.
 #[utoipa::path(post, path = "/api/v1/runs/{id}/rerun-failed", tag = "runs", params(("id" = RunId, Path)),
     responses((status = 200, description = "The run, in its new attempt", body = RunWithJobs)))]
 pub async fn rerun_failed_jobs(

@@ -1,6 +1,7 @@
 //! The command line. Exit status: 0 done, 1 a job failed or the service broke down, 2 invalid input or usage.
 
 mod adopt;
+mod bypass;
 mod check;
 mod client;
 mod dispatch;
@@ -12,6 +13,7 @@ mod runs;
 pub(crate) mod snippet;
 mod usage;
 mod values;
+mod why;
 
 use std::io::{IsTerminal, Write};
 use std::process::ExitCode;
@@ -56,8 +58,15 @@ enum Command {
     Log(log::Log),
     /// Cancel a run
     Cancel(runs::Cancel),
-    /// Run a finished run again: all of it, what failed, or one job
+    /// Run a run again: all of it, what failed, or one job
     Rerun(runs::Rerun),
+    /// Explain the gate's verdict on a pull request
+    Why(why::Why),
+    /// Bypass jobs in all pull requests for a while, as when their machines are down
+    #[command(subcommand)]
+    Bypass(bypass::Bypass),
+    /// List the newest bypasses, withdrawals and refusals
+    Audit(bypass::Audit),
     /// Process a failed delivery again
     Replay(runs::Replay),
     /// Set, list or delete secrets
@@ -103,6 +112,9 @@ pub async fn main() -> ExitCode {
         Command::Usage(it) => usage::of(&it.server, it.run).await,
         Command::Cancel(cancel) => cancel.run().await,
         Command::Rerun(rerun) => rerun.run().await,
+        Command::Why(why) => why.run().await,
+        Command::Bypass(bypass) => bypass.run().await,
+        Command::Audit(audit) => audit.run().await,
         Command::Replay(replay) => replay.run().await,
         Command::Secret(values) => values.run(Kind::Secret).await,
         Command::Variable(values) => values.run(Kind::Variable).await,

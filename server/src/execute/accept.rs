@@ -74,6 +74,10 @@ async fn assign(
         )
     }));
 
+    // Only a fork's own merge ref is read by no trusted run, whatever its `cache-mode` says.
+    if work.from_fork && !work.git_ref.starts_with("refs/pull/") {
+        work.job.cache_mode.saves = Some(false);
+    }
     let runtime = results::admit(app, attempt, &mut work.job).await?;
     let github_token_seconds = token.as_ref().map(|it| it.lasts.as_secs());
     match (work.access).assign(work.job, &secrets.stored, token.map(|it| it.token)) {
@@ -81,6 +85,7 @@ async fn assign(
             github_token_seconds,
             runtime,
             warnings,
+            from_fork: work.from_fork,
             ..assignment
         })),
         Err(reason) => failed(reason),
@@ -93,7 +98,8 @@ async fn add_environment_variables(app: &App, work: &mut Work) -> sqlx::Result<(
         return Ok(());
     };
     let mut kept =
-        store::values::of_run(&app.db, Kind::Variable, work.run, Some(environment)).await?;
+        store::values::of_repository(&app.db, Kind::Variable, work.repository, Some(environment))
+            .await?;
     kept.retain(|it| matches!(it.holder, Holder::Environment(..)));
     let variables = vault::variables(kept);
     let pairs = variables.iter().map(|(name, value)| (name, value.clone()));
@@ -103,11 +109,15 @@ async fn add_environment_variables(app: &App, work: &mut Work) -> sqlx::Result<(
 
 async fn secrets(app: &App, work: &Work) -> sqlx::Result<Opened> {
     let source = (work.job.contexts.get("github")).and_then(|github| github.get("secret_source"));
-    if work.mode != Mode::Own || source.and_then(Value::as_str) != Some("Actions") {
+    let is_trusted = work.mode == Mode::Own && !work.from_fork;
+    // A job that names a secret is kept from such an agent, unless the secret is newer than it.
+    let is_exposed = work.is_beside_forks && !app.config.secrets_beside_forks;
+    if !is_trusted || is_exposed || source.and_then(Value::as_str) != Some("Actions") {
         return Ok(Opened::default());
     }
     let environment = work.access.environment.as_deref();
-    let kept = store::values::of_run(&app.db, Kind::Secret, work.run, environment).await?;
+    let kept =
+        store::values::of_repository(&app.db, Kind::Secret, work.repository, environment).await?;
     Ok(vault::secrets(kept, &work.git_ref, &app.cipher))
 }
 

@@ -9,7 +9,7 @@ use axum::http::StatusCode;
 use bytes::Bytes;
 use chrono::TimeDelta;
 use crosscheck_protocol::{
-    Annotation, Completion, LogStored, MAX_OUTPUT_BYTES, StepReport, Summary,
+    Annotation, Completion, Conclusion, LogStored, MAX_OUTPUT_BYTES, StepReport, Summary,
 };
 use serde::Deserialize;
 use sqlx::PgExecutor;
@@ -67,6 +67,9 @@ pub async fn complete(
     claim: Claim,
     JsonBody(completion): JsonBody<Completion>,
 ) -> Result<StatusCode> {
+    if completion.result.conclusion == Conclusion::Bypassed {
+        return Err(Problem::bad_request("only the server bypasses a job"));
+    }
     let outputs = completion.result.outputs.iter();
     if outputs
         .map(|(name, value)| name.len() + value.len())

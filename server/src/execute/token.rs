@@ -27,9 +27,17 @@ struct Scoped {
     warnings: Vec<String>,
 }
 
+fn why_read_only(mode: Mode, from_fork: bool) -> Option<&'static str> {
+    match mode {
+        _ if from_fork => Some("the pull request is from a fork"),
+        Mode::Own => None,
+        Mode::Shadow | Mode::Observe => Some("the workflow is in shadow mode"),
+    }
+}
+
 fn scope(
     asked: &BTreeMap<String, Level>,
-    mode: Mode,
+    read_only_because: Option<&str>,
     granted: impl Fn(&str) -> Option<Level>,
 ) -> Scoped {
     let mut scoped = Scoped::default();
@@ -37,8 +45,8 @@ fn scope(
     for (scope, level) in asked {
         let (most, why) = match (scope.as_str(), granted(scope)) {
             ("id-token", _) => (None, "Crosscheck issues no OIDC tokens"),
-            (_, Some(Level::Write)) if mode != Mode::Own => {
-                (Some(Level::Read), "the workflow is in shadow mode")
+            (_, Some(Level::Write)) if let Some(why) = read_only_because => {
+                (Some(Level::Read), why)
             }
             ("checks", Some(Level::Write)) => (
                 Some(Level::Read),
@@ -75,7 +83,11 @@ pub async fn issue(
     };
     let ask = async || {
         let grant = github.grant(installation, &work.repository_name).await?;
-        let scoped = scope(&work.access.permissions, work.mode, |it| grant.level(it));
+        let scoped = scope(
+            &work.access.permissions,
+            why_read_only(work.mode, work.from_fork),
+            |it| grant.level(it),
+        );
         let token = github.job_token(installation, work.repository, &scoped.permissions);
         Ok((token.await?, scoped))
     };
@@ -150,7 +162,7 @@ mod tests {
             "contents" => Some(Read),
             _ => None,
         };
-        let scoped = scope(&asked, mode, granted);
+        let scoped = scope(&asked, why_read_only(mode, false), granted);
         (format!("{:?}", scoped.permissions), scoped.warnings)
     }
 

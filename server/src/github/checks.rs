@@ -10,10 +10,6 @@ use super::{Error, GitHub};
 use crate::ids::{CheckRunId, InstallationId, RepositoryName, Sha};
 use crate::resource::Time;
 
-const PAGE_SIZE: usize = 100;
-/// GitHub keeps at most 1,000 check runs of one name on a commit.
-const MAX_PAGES: usize = 10;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum CheckStatus {
@@ -81,6 +77,61 @@ pub struct CheckState {
     pub completed_at: Option<Time>,
     pub details_url: String,
     pub output: CheckOutput,
+    /// At most 3. GitHub shows them once the check run has completed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub actions: Vec<CheckButton>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct CheckButton {
+    /// At most 20 characters, as is the identifier.
+    pub label: &'static str,
+    /// At most 40.
+    pub description: &'static str,
+    pub identifier: &'static str,
+}
+
+impl CheckButton {
+    pub const APPROVE: Self = Self {
+        label: "Approve this commit",
+        description: "Let it run, and accept its CI changes",
+        identifier: "approve",
+    };
+    pub const RERUN: Self = Self {
+        label: "Re-run failed jobs",
+        description: "Run again what did not pass",
+        identifier: "rerun",
+    };
+}
+
+/// A check run of any App, as a webhook or a list has it.
+#[derive(Deserialize)]
+pub struct AnyCheckRun {
+    pub id: i64,
+    pub name: String,
+    pub head_sha: Sha,
+    pub status: String,
+    pub conclusion: Option<String>,
+    pub started_at: Option<Time>,
+    pub completed_at: Option<Time>,
+    pub app: Option<CheckApp>,
+    pub check_suite: Option<CheckSuite>,
+}
+
+#[derive(Deserialize)]
+pub struct CheckApp {
+    pub id: Option<u64>,
+    pub slug: Option<String>,
+}
+
+#[derive(Deserialize)]
+pub struct CheckSuite {
+    pub id: Option<i64>,
+}
+
+#[derive(Deserialize)]
+struct Listing<T> {
+    check_runs: Vec<T>,
 }
 
 fn whole_seconds<S: Serializer>(time: &Option<Time>, serializer: S) -> Result<S::Ok, S::Error> {
@@ -173,25 +224,27 @@ impl GitHub {
         at: &CheckAddress<'_>,
         external_id: &str,
     ) -> Result<Option<CheckRun>, Error> {
-        #[derive(Deserialize)]
-        struct Listing {
-            check_runs: Vec<CheckRun>,
-        }
-        let client = self.installation(at.installation)?;
         let name: String = form_urlencoded::byte_serialize(at.name.as_bytes()).collect();
         let route = format!(
-            "/repos/{}/commits/{}/check-runs?check_name={name}&app_id={}&filter=all&per_page={PAGE_SIZE}",
+            "/repos/{}/commits/{}/check-runs?check_name={name}&app_id={}&filter=all",
             at.repository, at.head_sha, self.app_id
         );
-        for page in 1..=MAX_PAGES {
-            let Listing { check_runs } = client.get(&format!("{route}&page={page}")).await?;
-            let is_last = check_runs.len() < PAGE_SIZE;
-            let mut runs = check_runs.into_iter();
-            let found = runs.find(|run| run.external_id.as_deref() == Some(external_id));
-            if found.is_some() || is_last {
-                return Ok(found);
-            }
-        }
-        Ok(None)
+        let client = self.installation(at.installation)?;
+        let runs = client
+            .list(&route, |it: Listing<CheckRun>| it.check_runs)
+            .await?;
+        Ok((runs.into_iter()).find(|run| run.external_id.as_deref() == Some(external_id)))
+    }
+
+    /// The newest of each App and name.
+    pub async fn check_runs(
+        &self,
+        installation: InstallationId,
+        repository: &RepositoryName,
+        sha: &Sha,
+    ) -> Result<Vec<AnyCheckRun>, Error> {
+        let route = format!("/repos/{repository}/commits/{sha}/check-runs");
+        let client = self.installation(installation)?;
+        client.list(&route, |it: Listing<_>| it.check_runs).await
     }
 }

@@ -13,6 +13,9 @@ use serde::{Deserialize, Serialize};
 use super::error::{self, Error};
 use crate::ids::InstallationId;
 
+const PAGE_SIZE: usize = 100;
+const MAX_PAGES: usize = 50;
+
 pub struct Client {
     octocrab: Octocrab,
     limit: Mutex<Limit>,
@@ -50,6 +53,35 @@ impl Client {
 
     pub async fn get<T: DeserializeOwned>(&self, route: &str) -> Result<T, Error> {
         self.call(Method::GET, route, None::<&()>).await
+    }
+
+    /// `None` for a 404.
+    pub async fn find<T: DeserializeOwned>(&self, route: &str) -> Result<Option<T>, Error> {
+        match self.get(route).await {
+            Err(Error::Refused(StatusCode::NOT_FOUND, _)) => Ok(None),
+            found => found.map(Some),
+        }
+    }
+
+    /// Reads a list to its end. `items` takes them from one page.
+    pub async fn list<P: DeserializeOwned, T>(
+        &self,
+        route: &str,
+        items: impl Fn(P) -> Vec<T>,
+    ) -> Result<Vec<T>, Error> {
+        let joint = if route.contains('?') { '&' } else { '?' };
+        let mut all = Vec::new();
+        for page in 1..=MAX_PAGES {
+            let route = format!("{route}{joint}per_page={PAGE_SIZE}&page={page}");
+            all.extend(items(self.get(&route).await?));
+            if all.len() < page * PAGE_SIZE {
+                return Ok(all);
+            }
+        }
+        Err(Error::Unavailable(format!(
+            "a list has over {} entries",
+            MAX_PAGES * PAGE_SIZE
+        )))
     }
 
     pub async fn post<T: DeserializeOwned>(

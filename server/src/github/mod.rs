@@ -4,7 +4,10 @@
 
 mod checks;
 mod client;
+mod contents;
+mod conversation;
 mod error;
+mod people;
 mod tokens;
 
 use std::collections::HashMap;
@@ -18,12 +21,15 @@ use octocrab::Octocrab;
 use parking_lot::Mutex;
 use secrecy::SecretString;
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use tokio::sync::OnceCell;
 
 pub use self::checks::{
-    CheckAddress, CheckAnnotation, CheckConclusion, CheckOutput, CheckState, CheckStatus,
+    AnyCheckRun, CheckAddress, CheckAnnotation, CheckButton, CheckConclusion, CheckOutput,
+    CheckState, CheckStatus,
 };
 use self::client::Client;
+pub use self::conversation::{Comment, IssueEvent, Named, Review, User};
 pub use self::error::Error;
 pub use self::tokens::{Grant, JobToken};
 use crate::ids::{InstallationId, RepositoryName, Sha};
@@ -101,6 +107,10 @@ impl GitHub {
         Ok(client)
     }
 
+    pub fn app_id(&self) -> u64 {
+        self.app_id
+    }
+
     /// The `sender` of events that the App's tokens cause.
     pub async fn bot_login(&self) -> Result<&str, Error> {
         #[derive(Deserialize)]
@@ -130,12 +140,12 @@ impl GitHub {
     }
 
     /// Asking also makes GitHub try the merge, if it has not yet.
-    pub async fn pull_request(
+    pub async fn pull_request<T: DeserializeOwned>(
         &self,
         installation: InstallationId,
         repository: &RepositoryName,
         number: i32,
-    ) -> Result<PullRequest, Error> {
+    ) -> Result<T, Error> {
         let route = format!("/repos/{repository}/pulls/{number}");
         self.installation(installation)?.get(&route).await
     }

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde_json::Value;
 
 use crate::http::{Problem, Result};
-use crate::store::deliveries::lane;
+use crate::store::deliveries::{lane, pull_subject};
 
 /// Keeps a lane within what Postgres can index.
 const MAX_FIELD_CHARS: usize = 300;
@@ -44,7 +44,7 @@ pub fn summarise(payload: &[u8]) -> Result<Summary> {
     };
     let first = |pointers: &[&'static str]| pointers.iter().copied().find_map(field);
     let number = first(&["/pull_request/number", "/issue/number"]);
-    let subject = (number.map(|number| format!("#{number}")))
+    let subject = (number.map(pull_subject))
         .or_else(|| first(&["/ref", "/merge_group/head_ref", "/release/tag_name"]));
     Ok(Summary {
         action: field("/action"),

@@ -138,6 +138,7 @@ impl Judge<'_> {
             Err(invalid) => return Ok(Verdict::Invalid(invalid)),
         };
         let plan = Box::new(Plan {
+            on_base: None,
             github: self.github(workflow, payload.into(), run_id),
             workflow: resolved,
             commits,

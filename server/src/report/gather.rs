@@ -3,6 +3,7 @@
 //! Branch protection knows a check by its name alone, and names repeat: a push and its pull request
 //! run the same jobs on one commit. With a check run for each, a pass could hide a failure.
 
+use crosscheck_policy::gate::State;
 use crosscheck_protocol::{Conclusion, Status};
 
 use crate::app::App;
@@ -43,6 +44,7 @@ enum Standing {
 enum Gravity {
     Skipped,
     Passed,
+    Bypassed,
     Waiting,
     Running,
     Failed,
@@ -62,6 +64,7 @@ fn worst(parts: &[Part]) -> Option<Shown> {
 fn standing(part: &Part) -> Standing {
     let (mode, is_current) = match &part.wanted {
         Wanted::Job(job) => (job.mode, part.is_current),
+        Wanted::Gate(_) => (Mode::Own, part.is_current),
         Wanted::Notice { mode, notice } => (*mode, !matches!(notice, Notice::Resolved)),
     };
     match mode {
@@ -72,10 +75,15 @@ fn standing(part: &Part) -> Standing {
 }
 
 fn gravity(wanted: &Wanted) -> Gravity {
-    let Wanted::Job(job) = wanted else {
-        return Gravity::Failed;
+    let job = match wanted {
+        Wanted::Job(job) => job,
+        Wanted::Gate(it) if it.state == State::Success => return Gravity::Passed,
+        Wanted::Gate(it) if it.state == State::Pending => return Gravity::Running,
+        Wanted::Gate(_) | Wanted::Notice { .. } => return Gravity::Failed,
     };
     match job.conclusion {
+        _ if job.is_bypassed() => Gravity::Bypassed,
+        Some(Conclusion::Bypassed) => Gravity::Bypassed,
         Some(Conclusion::Skipped) => Gravity::Skipped,
         Some(Conclusion::Success) => Gravity::Passed,
         Some(Conclusion::Failure | Conclusion::Cancelled | Conclusion::TimedOut) => Gravity::Failed,

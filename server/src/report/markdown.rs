@@ -4,9 +4,19 @@
 /// GitHub's 65,535 bytes.
 const MAX_BLOCK_BYTES: usize = 6000;
 const MAX_INLINE_CHARS: usize = 100;
+const MAX_SENTENCE_CHARS: usize = 500;
 
 /// A code span, in which GitHub links and mentions nothing. It is safe in a table cell.
 pub fn inline(text: &str) -> String {
+    span(text, MAX_INLINE_CHARS)
+}
+
+/// As [`inline`], for a whole message that quotes users' text.
+pub fn sentence(text: &str) -> String {
+    span(text, MAX_SENTENCE_CHARS)
+}
+
+fn span(text: &str, max_chars: usize) -> String {
     let plain = |c: char| match c {
         '`' => '\'',
         '|' => '¦',
@@ -15,10 +25,7 @@ pub fn inline(text: &str) -> String {
     };
     format!(
         "` {} `",
-        text.chars()
-            .take(MAX_INLINE_CHARS)
-            .map(plain)
-            .collect::<String>()
+        text.chars().take(max_chars).map(plain).collect::<String>()
     )
 }
 

@@ -1,12 +1,14 @@
-//! Report: sends the outbox of checks to GitHub.
+//! Report: sends the outboxes of checks and replies to GitHub.
 //!
 //! It runs on the leader, with one sender for each installation: GitHub asks for serial requests,
 //! and counts its limits by installation. A check that changes again before its turn is sent once,
 //! in its newest state.
 
+mod gate;
 mod gather;
 mod markdown;
 mod remarks;
+mod replies;
 mod send;
 mod words;
 
@@ -79,12 +81,26 @@ async fn send_next(
     github: &GitHub,
     installation: InstallationId,
 ) -> anyhow::Result<Option<Duration>> {
-    let Some(check) = store::checks::next_due(&app.db, installation).await? else {
+    let pause = if app.config.paces_github {
+        PACE
+    } else {
+        Duration::ZERO
+    };
+    let check = store::checks::next_due(&app.db, installation).await?;
+    // Someone is waiting for a reply, so only a gate goes before it.
+    if check
+        .as_ref()
+        .is_none_or(|it| it.name != crosscheck_policy::gate::NAME)
+        && let Some(reply) = store::replies::next_due(&app.db, installation).await?
+    {
+        replies::send(app, github, installation, &reply).await?;
+        return Ok(Some(pause));
+    }
+    let Some(check) = check else {
         return Ok(None);
     };
     let error = match send::check(app, github, installation, &check).await {
-        Ok(()) if app.config.paces_github => return Ok(Some(PACE)),
-        Ok(()) => return Ok(Some(Duration::ZERO)),
+        Ok(()) => return Ok(Some(pause)),
         Err(send::Error::Database(error)) => return Err(error.into()),
         Err(send::Error::GitHub(error)) => error,
     };

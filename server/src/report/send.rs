@@ -93,6 +93,7 @@ async fn state_of(app: &App, check: &Unsent) -> sqlx::Result<CheckState> {
     let public_url = &app.config.public_url;
     let state = match &check.wanted.part {
         Wanted::Notice { mode, notice } => words::notice(public_url, *mode, notice),
+        Wanted::Gate(verdict) => super::gate::state(public_url, verdict),
         Wanted::Job(job) => {
             let mut evidence = Evidence::default();
             if job.conclusion.is_some() && job.started_at.is_some() {

@@ -1,17 +1,19 @@
-//! Everything that Crosscheck says on a check.
+//! What the checks of jobs and notices say.
 
 use crosscheck_policy::CONFIG_PATH;
 use crosscheck_protocol::{Conclusion, Status};
 
-use super::markdown::{block, inline, log_block};
+use super::markdown::{block, inline, log_block, sentence};
 use super::remarks;
 use crate::duration;
 use crate::github::{CheckConclusion, CheckOutput, CheckState, CheckStatus};
 use crate::resource::{Mode, Remarks, Step};
 use crate::store::check_parts::{JobState, Notice};
+use crate::store::queue::StoredTrust;
 
 const LOG_LINES: usize = 40;
 const MAX_STEP_ROWS: usize = 50;
+const MAX_REFUSALS: usize = 3;
 const MAX_TITLE_CHARS: usize = 200;
 
 #[derive(Default)]
@@ -40,10 +42,21 @@ pub fn job(public_url: &str, job: &JobState, evidence: &Evidence) -> CheckState 
     let link = format!("{public_url}/runs/{}/jobs/{}", job.run, job.job);
     let mut parts = Vec::new();
     parts.extend(job.reason.as_deref().map(block));
+    // A job that `ci-bypass` skipped has its condition as its reason.
+    if let (Some(bypass), Some(Conclusion::Skipped)) = (&job.bypass, job.conclusion) {
+        parts.push(sentence(&format!("Bypassed {bypass}.")));
+    }
+    parts.extend(
+        job.refusals
+            .iter()
+            .take(MAX_REFUSALS)
+            .map(|it| sentence(it)),
+    );
     if let Some(labels) = &job.labels {
         let labels = inline(&labels.to_string());
         parts.push(format!("It needs an agent with the labels {labels}."));
     }
+    parts.extend(job.trust.and_then(agent_wanted).map(str::to_owned));
     if let Some(step) = culprit {
         parts.push(format!("The step {} ended with:", inline(&step.name)));
         parts.push(log_block(&evidence.log_tail, LOG_LINES));
@@ -63,6 +76,8 @@ pub fn job(public_url: &str, job: &JobState, evidence: &Evidence) -> CheckState 
             Status::Completed => CheckStatus::Completed,
         },
         conclusion: job.conclusion.map(|conclusion| match conclusion {
+            _ if job.is_bypassed() => CheckConclusion::Neutral,
+            Conclusion::Bypassed => CheckConclusion::Neutral,
             Conclusion::Success => CheckConclusion::Success,
             Conclusion::Failure => CheckConclusion::Failure,
             Conclusion::Cancelled => CheckConclusion::Cancelled,
@@ -86,13 +101,29 @@ pub fn job(public_url: &str, job: &JobState, evidence: &Evidence) -> CheckState 
                 .map(remarks::annotation)
                 .collect(),
         },
+        actions: Vec::new(),
     };
+    if job.is_bypassed() {
+        return state;
+    }
     in_mode(job.mode, state)
+}
+
+fn agent_wanted(trust: StoredTrust) -> Option<&'static str> {
+    match trust {
+        StoredTrust::Plain => None,
+        StoredTrust::Fork => Some("It is from a fork, so that agent must have `--accept-forks`."),
+        StoredTrust::Secrets => {
+            Some("It reads secrets, which by default go to no long-lived agent that accepts forks.")
+        }
+    }
 }
 
 fn job_title(job: &JobState, culprit: Option<&Step>) -> String {
     let took = duration::seconds_between(job.started_at, job.completed_at).map(duration::format);
     match (job.conclusion, took) {
+        (Some(_), _) if let Some(bypass) = &job.bypass => format!("Bypassed {bypass}"),
+        (Some(Conclusion::Bypassed), _) => "Bypassed".to_owned(),
         (None, _) if job.status == Status::Pending => "Waiting for its turn".to_owned(),
         (None, _) if job.status == Status::Queued => "Waiting for an agent".to_owned(),
         (None, _) => "Running".to_owned(),
@@ -157,9 +188,9 @@ pub fn notice(public_url: &str, mode: Mode, notice: &Notice) -> CheckState {
         ),
         Notice::Fork => (
             ActionRequired,
-            "Not run: the pull request is from a fork",
-            "Crosscheck runs no code from forks. To test this change, a maintainer can push it to \
-             a branch of this repository."
+            "Not run: awaiting a maintainer's approval",
+            "This commit is from a fork. Once they have read it, a maintainer can let it run with \
+             an approving review, or with the comment `/approve-ci` and the commit's id."
                 .to_owned(),
         ),
         Notice::Conflict => (
@@ -195,6 +226,7 @@ pub fn notice(public_url: &str, mode: Mode, notice: &Notice) -> CheckState {
             summary,
             ..CheckOutput::default()
         },
+        actions: Vec::new(),
     };
     in_mode(mode, state)
 }
@@ -252,6 +284,9 @@ mod tests {
             conclusion: Some(Conclusion::Failure),
             reason: Some("`".repeat(100_000)),
             labels: None,
+            trust: None,
+            bypass: None,
+            refusals: vec!["\u{1f980}".repeat(10_000); 20],
             started_at: Some(at),
             completed_at: Some(at),
         };

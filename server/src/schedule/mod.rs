@@ -26,7 +26,7 @@ async fn make_offers(app: &App) -> anyhow::Result<()> {
     if queue.is_empty() {
         return Ok(());
     }
-    let fleet = store::agents::with_free_slots(&app.db).await?;
+    let fleet = store::agents::with_free_slots(&app.db, app.config.secrets_beside_forks).await?;
     let placements = crosscheck_scheduler::place(&queue, &fleet);
     if !placements.is_empty() {
         for agent in store::queue::offer_if_waiting(&app.db, &placements, OFFER_TERM).await? {

@@ -56,6 +56,7 @@ pub async fn start(settings: Settings, shutdown: CancellationToken) -> anyhow::R
         github_api_url: settings.github.api_url(),
         paces_github: settings.paces_github(),
         default_mode: settings.modes.default_mode,
+        secrets_beside_forks: settings.secrets_beside_forks,
         webhook_secret,
         admin_token: data_dir.token(given(&settings.admin_token), ADMIN_TOKEN_FILE)?,
         join_token: data_dir.token(given(&settings.join_token), JOIN_TOKEN_FILE)?,

@@ -79,9 +79,13 @@ pub async fn mark_absent(
     Ok(())
 }
 
-pub async fn with_free_slots(db: impl PgExecutor<'_>) -> Result<Vec<Capacity>> {
+pub async fn with_free_slots(
+    db: impl PgExecutor<'_>,
+    secrets_beside_forks: bool,
+) -> Result<Vec<Capacity>> {
     sqlx::query!(
-        r#"select id, agents.labels, slots - count(attempt_id) as "free_slots!"
+        r#"select id, agents.labels, slots - count(attempt_id) as "free_slots!", accepts_forks,
+                  accepts_forks and not ephemeral as "keeps_traces_of_forks!"
            from agents left join queue on agent_id = id
            where available_until > now()
            group by id
@@ -91,6 +95,8 @@ pub async fn with_free_slots(db: impl PgExecutor<'_>) -> Result<Vec<Capacity>> {
     .map(|row| Capacity {
         agent: row.id,
         labels: row.labels.into(),
+        accepts_forks: row.accepts_forks,
+        gets_secrets: secrets_beside_forks || !row.keeps_traces_of_forks,
         free_slots: row.free_slots.try_into().unwrap_or_default(),
     })
     .fetch_all(db)

@@ -1,13 +1,16 @@
-//! What jobs and notices have to say on checks. The report stage gathers them by name.
+//! What jobs, gates and notices have to say on checks. The report stage gathers them by name.
 
 use std::fmt;
 
+use crosscheck_policy::Bypass;
+use crosscheck_policy::gate::Verdict;
 use crosscheck_protocol::{AttemptId, Conclusion, Labels, Status};
 use serde::{Deserialize, Serialize};
 use sqlx::{PgConnection, PgExecutor};
 
+use super::queue::StoredTrust;
 use super::{Result, json, text};
-use crate::ids::{DeliveryId, JobId, RefName, RepositoryId, RunId, Sha};
+use crate::ids::{DeliveryId, JobId, ProposalId, RefName, RepositoryId, RunId, Sha};
 use crate::resource::{Mode, Time};
 
 /// Any number would do, as long as every release uses the same.
@@ -20,6 +23,7 @@ pub enum Subject<'a> {
     Workflow(&'a RefName, &'a str),
     /// A delivery whose workflows could not be read.
     Delivery(DeliveryId),
+    Gate(ProposalId),
 }
 
 impl fmt::Display for Subject<'_> {
@@ -28,6 +32,7 @@ impl fmt::Display for Subject<'_> {
             Self::Job(id) => write!(f, "job {id}"),
             Self::Workflow(git_ref, path) => write!(f, "workflow {} {path}", git_ref.as_str()),
             Self::Delivery(id) => write!(f, "delivery {id}"),
+            Self::Gate(id) => write!(f, "gate {id}"),
         }
     }
 }
@@ -37,6 +42,7 @@ impl fmt::Display for Subject<'_> {
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Wanted {
     Job(JobState),
+    Gate(Verdict),
     Notice { mode: Mode, notice: Notice },
 }
 
@@ -52,8 +58,22 @@ pub struct JobState {
     pub reason: Option<String>,
     /// What it asks of an agent, while it is queued.
     pub labels: Option<Labels>,
+    #[serde(default)]
+    pub trust: Option<StoredTrust>,
+    #[serde(default)]
+    pub bypass: Option<Bypass>,
+    /// Why it is not bypassed, though someone asked.
+    #[serde(default)]
+    pub refusals: Vec<String>,
     pub started_at: Option<Time>,
     pub completed_at: Option<Time>,
+}
+
+impl JobState {
+    /// Also one that `ci-bypass` skipped, but not one that is still being stopped.
+    pub fn is_bypassed(&self) -> bool {
+        self.bypass.is_some() && self.conclusion.is_some()
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -86,16 +106,18 @@ pub async fn put(
     name: &str,
     wanted: &Wanted,
 ) -> Result<()> {
-    let job = match subject {
-        Subject::Job(id) => Some(id.0),
-        Subject::Workflow(..) | Subject::Delivery(_) => None,
+    let (job, proposal) = match subject {
+        Subject::Job(id) => (Some(id.0), None),
+        Subject::Gate(id) => (None, Some(id.0)),
+        Subject::Workflow(..) | Subject::Delivery(_) => (None, None),
     };
     sqlx::query!(
         "with known as (
              update check_parts set wanted = $5::text::json, changed_at = clock_timestamp()
              where repository_id = $1 and head_sha = $2 and subject = $3)
-         insert into check_parts (repository_id, head_sha, subject, name, wanted, job_id, changed_at)
-         select id, $2, $3, $4, $5::text::json, $6, clock_timestamp()
+         insert into check_parts (repository_id, head_sha, subject, name, wanted, job_id,
+                                  proposal_id, changed_at)
+         select id, $2, $3, $4, $5::text::json, $6, $7, clock_timestamp()
          from repositories where id = $1 and installation_id is not null
          on conflict do nothing",
         repository.0,
@@ -104,6 +126,7 @@ pub async fn put(
         text(name),
         json(wanted)?,
         job,
+        proposal,
     )
     .execute(tx)
     .await?;
@@ -127,6 +150,17 @@ pub async fn resolve(
         head.as_str(),
         &subjects.iter().map(Subject::to_string).collect::<Vec<_>>(),
         json(&resolved)?,
+    )
+    .execute(tx)
+    .await?;
+    Ok(())
+}
+
+/// Has the gates of these proposals gathered again: which of a commit's count may have changed.
+pub async fn touch_gates(tx: &mut PgConnection, proposals: &[ProposalId]) -> Result<()> {
+    sqlx::query!(
+        "update check_parts set changed_at = clock_timestamp() where proposal_id = any($1)",
+        proposals as _
     )
     .execute(tx)
     .await?;
@@ -166,7 +200,8 @@ pub async fn take_changed(tx: &mut PgConnection, limit: i64) -> Result<Vec<Check
 pub struct Part {
     pub wanted: Wanted,
     /// False for a job that has left its run, or whose workflow has since reached the same name in
-    /// a newer run for the same event and ref.
+    /// a newer run for the same event and ref. False for a gate whose commit is no open pull
+    /// request's head.
     pub is_current: bool,
 }
 
@@ -174,11 +209,13 @@ pub struct Part {
 pub async fn of_check(db: impl PgExecutor<'_>, check: &CheckName) -> Result<Vec<Part>> {
     sqlx::query!(
         r#"select wanted,
-                  job_id is null or (not retired and run_id = max(run_id) over (
-                      partition by workflow_path, event, git_ref)) as "is_current!"
+                  coalesce(proposals.is_current and proposals.is_open,
+                           job_id is null or (not retired and run_id = max(run_id) over (
+                               partition by workflow_path, event, git_ref))) as "is_current!"
            from check_parts part
            left join jobs on jobs.id = job_id
            left join runs on runs.id = run_id
+           left join proposals on proposals.id = proposal_id
            where part.repository_id = $1 and part.head_sha = $2 and md5(part.name) = md5($3)
            order by part.id"#,
         check.repository.0,

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use crosscheck_policy::gate;
 use serde::{Deserialize, Serialize};
 use sqlx::PgExecutor;
 use sqlx::types::Json;
@@ -40,9 +41,11 @@ pub async fn want(db: impl PgExecutor<'_>, check: &CheckName, wanted: &Shown) ->
 
 pub async fn installations_with_work(db: impl PgExecutor<'_>) -> Result<Vec<InstallationId>> {
     sqlx::query_scalar!(
-        r#"select distinct installation_id as "installation_id!"
-           from checks join repositories on repositories.id = repository_id
-           where sent_version < wanted_version and due_at <= now() and installation_id is not null"#
+        r#"select distinct installation_id as "installation_id!" from repositories
+           where installation_id is not null and id in (
+               select repository_id from checks where sent_version < wanted_version and due_at <= now()
+               union all
+               select repository_id from replies where due_at <= now())"#
     )
     .fetch_all(db)
     .await
@@ -61,6 +64,7 @@ pub struct Unsent {
     pub failures: i32,
 }
 
+/// Gates come first.
 pub async fn next_due(
     db: impl PgExecutor<'_>,
     installation: InstallationId,
@@ -71,9 +75,10 @@ pub async fn next_due(
                 generation, open_check_run, doubtful_version, failures
          from checks join repositories on repositories.id = repository_id
          where sent_version < wanted_version and due_at <= now() and installation_id = $1
-         order by due_at
+         order by name <> $2, due_at
          limit 1",
-        installation.0
+        installation.0,
+        gate::NAME,
     )
     .fetch_optional(db)
     .await

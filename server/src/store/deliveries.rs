@@ -8,12 +8,16 @@ use sqlx::PgExecutor;
 use uuid::Uuid;
 
 use super::{Result, Window, text};
-use crate::ids::{DeliveryId, RefName, RepositoryId, Sha};
+use crate::ids::{DeliveryId, RefName, RepositoryId, RunId, Sha};
 use crate::resource::{Delivery, DeliveryOutcome, Time};
 
 /// The deliveries of one lane are processed in order.
 pub fn lane(repository: impl Display, subject: impl Display) -> String {
     format!("{repository} {subject}")
+}
+
+pub fn pull_subject(number: impl Display) -> String {
+    format!("#{number}")
 }
 
 pub struct Arrival<'a> {
@@ -54,6 +58,8 @@ pub struct Chain {
     pub follows: i32,
     /// Dispatches by jobs.
     pub dispatches: i32,
+    /// The run that the first of the `workflow_run` events told of.
+    pub root_run: Option<RunId>,
 }
 
 pub struct Internal<'a> {
@@ -71,10 +77,11 @@ pub async fn insert_internal(db: impl PgExecutor<'_>, event: &Internal<'_>) -> R
     sqlx::query_as!(
         Leased,
         r#"insert into deliveries (guid, event, action, repository_name, subject, lane, payload,
-                                   internal, follows, dispatches)
-           values ($1, $2, $3, $4, $5, $6, $7, true, $8, $9)
-           returning id, guid, event, payload, internal, follows, tries, now() as "leased_at!",
-                     0::float8 as "age_seconds!""#,
+                                   internal, follows, dispatches, root_run, head_sha)
+           values ($1, $2, $3, $4, $5, $6, $7, true, $8, $9, $10,
+                   coalesce($11, (select head_sha from runs where id = $10)))
+           returning id, guid, event, payload, internal, follows, root_run, tries, received_at,
+                     now() as "leased_at!", 0::float8 as "age_seconds!""#,
         format!("crosscheck-{}", Uuid::new_v4()),
         event.event,
         payload["action"].as_str(),
@@ -84,6 +91,8 @@ pub async fn insert_internal(db: impl PgExecutor<'_>, event: &Internal<'_>) -> R
         payload.to_string().into_bytes(),
         event.chain.follows,
         event.chain.dispatches,
+        event.chain.root_run.map(|id| id.0),
+        payload["pull_request"]["head"]["sha"].as_str(),
     )
     .fetch_one(db)
     .await
@@ -97,6 +106,8 @@ pub struct Leased {
     /// No webhook can set it.
     pub internal: bool,
     pub follows: i32,
+    pub root_run: Option<RunId>,
+    pub received_at: Time,
     pub leased_at: Time,
     /// This one included. A later lease raises it, which ends this one.
     pub tries: i32,
@@ -118,7 +129,8 @@ pub async fn lease_next(db: impl PgExecutor<'_>, term: Duration) -> Result<Optio
                order by id
                limit 1
                for no key update skip locked)
-           returning id, guid, event, payload, internal, follows, tries, now() as "leased_at!",
+           returning id, guid, event, payload, internal, follows, root_run, tries, received_at,
+                     now() as "leased_at!",
                      extract(epoch from now() - received_at)::float8 as "age_seconds!""#,
         term.as_secs_f64()
     )

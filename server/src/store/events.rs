@@ -1,5 +1,6 @@
 //! Messages to runs.
 
+use crosscheck_engine::Rerun;
 use crosscheck_protocol::{AttemptId, JobResult};
 use serde::{Deserialize, Serialize};
 use sqlx::{PgConnection, PgExecutor};
@@ -13,6 +14,12 @@ use crate::resource::Time;
 pub enum Event {
     Created,
     TurnChanged,
+    /// Its grants, or its pull request's ledger.
+    TermsChanged,
+    Cancel,
+    Rerun {
+        which: Rerun,
+    },
     Started {
         attempt: AttemptId,
     },

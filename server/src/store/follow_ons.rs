@@ -2,6 +2,7 @@
 
 use chrono::SecondsFormat;
 use crosscheck_engine::Progress;
+use crosscheck_protocol::Conclusion;
 use serde_json::{Value, json};
 use sqlx::types::Json;
 use sqlx::{PgConnection, PgExecutor};
@@ -57,7 +58,7 @@ async fn tell(
     let found = sqlx::query!(
         r#"select follow_ons.payload as "payload: Json<Value>", envelope as "envelope!: Json<Value>",
                   listeners as "listeners: Json<Listeners>", workflow_name, runs.created_at,
-                  follows, dispatches
+                  follows, dispatches, runs.root_run
            from runs
            join surveys on surveys.repository_id = runs.repository_id and surveys.pull_request = 0
            join follow_ons on run_id = runs.id
@@ -75,6 +76,7 @@ async fn tell(
     let chain = Chain {
         follows: row.follows + 1,
         dispatches: row.dispatches,
+        root_run: Some(row.root_run.map_or(run, RunId)),
     };
     let mut has_told = false;
     for action in actions {
@@ -101,9 +103,14 @@ async fn tell(
 fn state(action: &str, progress: &Progress, created_at: Time) -> Value {
     let time = |time: Time| time.to_rfc3339_opts(SecondsFormat::Secs, true);
     let updated_at = progress.completed_at.or(progress.started_at);
+    // Workflows know only GitHub's words.
+    let conclusion = progress.conclusion.map(|it| match it {
+        Conclusion::Bypassed => Conclusion::Skipped,
+        known => known,
+    });
     json!({
         "status": if action == "requested" { "queued" } else { action },
-        "conclusion": progress.conclusion.filter(|_| action == "completed"),
+        "conclusion": conclusion.filter(|_| action == "completed"),
         "run_attempt": progress.attempt,
         "created_at": time(created_at),
         "run_started_at": time(progress.queued_at),

@@ -1,12 +1,16 @@
 //! Jobs and their attempts.
 
 use crosscheck_engine::{self as engine, JobKey};
+use crosscheck_policy::Bypass;
 use crosscheck_protocol::{AttemptId, JobResult, Labels};
+use sqlx::types::Json;
 use sqlx::{PgConnection, PgExecutor};
 
 use super::{Result, json, text};
 use crate::ids::{JobId, RunId};
 use crate::resource::Job;
+
+const RUNS_OF_HISTORY: i64 = 100;
 
 pub struct Stored {
     pub attempt_id: AttemptId,
@@ -18,7 +22,8 @@ pub struct Stored {
 pub async fn load(tx: &mut PgConnection, run: RunId) -> Result<Vec<Stored>> {
     sqlx::query!(
         "select attempts.id, key, name, retired, number, run_attempt, status, conclusion, reason,
-                outputs, may_fail, stopping, queued_at, started_at, completed_at
+                outputs, may_fail, stopping, queued_at, started_at, completed_at, restarts, blocked,
+                bypass, inherits_bypass, judged
          from jobs join attempts on job_id = jobs.id and number = attempt
          where run_id = $1",
         run.0
@@ -39,6 +44,11 @@ pub async fn load(tx: &mut PgConnection, run: RunId) -> Result<Vec<Stored>> {
             }),
             may_fail: row.may_fail,
             stopping: row.stopping,
+            restarts: row.restarts,
+            blocked: row.blocked,
+            bypass: row.bypass.map(|it| it.0),
+            inherits_bypass: row.inherits_bypass,
+            judged: row.judged.unwrap_or_default().0,
             queued_at: row.queued_at,
             started_at: row.started_at,
             completed_at: row.completed_at,
@@ -67,14 +77,16 @@ pub async fn save(
                returning id)
            insert into attempts as a
                (job_id, number, run_attempt, status, conclusion, reason, outputs, may_fail,
-                stopping, queued_at, started_at, completed_at, labels)
+                stopping, queued_at, started_at, completed_at, labels, restarts, blocked, bypass,
+                inherits_bypass, judged)
            select id, $5, $6, $7, $8, $9, $10::text::json, $11, $12, $13, $14, $15,
-                  coalesce($16::text[], '{}')
+                  coalesce($16::text[], '{}'), $17, $18, $19::text::json, $20, $21::text::json
            from job
            on conflict (job_id, number) do update
            set status = $7, conclusion = $8, reason = $9, outputs = excluded.outputs,
                may_fail = $11, stopping = $12, queued_at = $13, started_at = $14,
-               completed_at = $15, labels = coalesce($16, a.labels)
+               completed_at = $15, labels = coalesce($16, a.labels), restarts = $17, blocked = $18,
+               bypass = excluded.bypass, inherits_bypass = $20, judged = excluded.judged
            returning job_id, id"#,
         run.0,
         json(key)?,
@@ -92,6 +104,13 @@ pub async fn save(
         job.started_at,
         job.completed_at,
         labels.as_deref(),
+        job.restarts,
+        job.blocked,
+        job.bypass.as_ref().map(json).transpose()?,
+        job.inherits_bypass,
+        (!job.judged.is_empty())
+            .then(|| json(&job.judged))
+            .transpose()?,
     )
     .fetch_one(tx)
     .await?;
@@ -120,13 +139,13 @@ async fn read(
     id: Option<JobId>,
     attempt: Option<i32>,
 ) -> Result<Vec<Job>> {
-    sqlx::query_as!(
-        Job,
+    sqlx::query!(
         r#"select jobs.id as "id!", run_id as "run_id!", jobs.name as "name!",
                   number as "attempt!", attempts.id as "attempt_id!", attempt as "latest_attempt!",
                   status as "status!", conclusion, reason, attempts.labels as "labels!",
                   agents.name as "agent?", coalesce(log_length, 0) as "log_length!",
-                  queued_at, started_at, completed_at
+                  queued_at, started_at, completed_at,
+                  case when judged is null then bypass end as "bypass: Json<Bypass>"
            from jobs
            join attempts on job_id = jobs.id and number = coalesce($3, attempt)
            left join executions on attempt_id = attempts.id
@@ -137,6 +156,51 @@ async fn read(
         id.map(|id| id.0),
         attempt,
     )
+    .map(|row| Job {
+        id: row.id,
+        run_id: row.run_id,
+        name: row.name,
+        attempt: row.attempt,
+        attempt_id: row.attempt_id,
+        latest_attempt: row.latest_attempt,
+        status: row.status,
+        conclusion: row.conclusion,
+        reason: row.reason,
+        bypass: row.bypass.map(|it| it.0),
+        labels: row.labels,
+        agent: row.agent,
+        log_length: row.log_length,
+        queued_at: row.queued_at,
+        started_at: row.started_at,
+        completed_at: row.completed_at,
+    })
+    .fetch_all(db)
+    .await
+}
+
+/// By name, the median run time in seconds of the jobs that passed in the last runs of a run's
+/// workflow.
+pub async fn usual_seconds(db: impl PgExecutor<'_>, run: RunId) -> Result<Vec<(String, f64)>> {
+    sqlx::query!(
+        r#"select jobs.name,
+                  percentile_cont(0.5) within group (
+                      order by extract(epoch from attempts.completed_at - attempts.started_at)
+                  ) as "seconds!"
+           from runs this
+           cross join lateral (
+               select id from runs
+               where (repository_id, workflow_path) = (this.repository_id, this.workflow_path)
+               order by id desc
+               limit $2) recent
+           join jobs on run_id = recent.id
+           join attempts on job_id = jobs.id
+           where this.id = $1 and attempts.conclusion = 'success' and judged is null
+             and attempts.started_at is not null
+           group by jobs.name"#,
+        run.0,
+        RUNS_OF_HISTORY,
+    )
+    .map(|row| (row.name, row.seconds))
     .fetch_all(db)
     .await
 }

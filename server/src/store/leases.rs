@@ -47,8 +47,10 @@ pub struct Work {
     pub job: protocol::Job,
     pub access: Access,
     pub payload: Vec<u8>,
-    pub run: RunId,
     pub mode: Mode,
+    pub from_fork: bool,
+    /// Its agent outlives its jobs, and takes those of forks.
+    pub is_beside_forks: bool,
     pub git_ref: String,
     pub repository: RepositoryId,
     pub repository_name: RepositoryName,
@@ -59,11 +61,13 @@ pub struct Work {
 
 pub async fn work_if_held(db: impl PgExecutor<'_>, claim: Claim) -> Result<Option<Work>> {
     sqlx::query!(
-        r#"select job, access, payload, run_id, mode, git_ref, repository_id, full_name,
+        r#"select job, access, payload, mode, from_fork, git_ref, repository_id, full_name,
                   installation_id, stop_requested,
+                  accepts_forks and not ephemeral as "is_beside_forks!",
                   extract(epoch from now() - accepted_at)::float8 as "held_seconds!"
            from queue
            join executions using (attempt_id)
+           join agents on agents.id = queue.agent_id
            join runs on runs.id = run_id
            join deliveries on deliveries.id = delivery_id
            join repositories on repositories.id = repository_id
@@ -76,8 +80,9 @@ pub async fn work_if_held(db: impl PgExecutor<'_>, claim: Claim) -> Result<Optio
         job: row.job.0,
         access: row.access.0,
         payload: row.payload,
-        run: row.run_id,
         mode: row.mode,
+        from_fork: row.from_fork,
+        is_beside_forks: row.is_beside_forks,
         git_ref: row.git_ref,
         repository_name: row.full_name,
         repository: row.repository_id,

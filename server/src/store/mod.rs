@@ -5,20 +5,30 @@
 
 pub mod agents;
 pub mod artifacts;
+pub mod audit;
 pub mod caches;
+pub mod central_configs;
 pub mod check_parts;
 pub mod checks;
 pub mod decisions;
 pub mod deliveries;
 pub mod entries;
 pub mod events;
+pub mod facts;
 pub mod follow_ons;
+pub mod gates;
 pub mod jobs;
 pub mod leases;
 pub mod logs;
+pub mod merges;
+pub mod operator_bypasses;
+pub mod outside_checks;
 pub mod plans;
+pub mod proposals;
+pub mod pull_deliveries;
 pub mod queue;
 pub mod remarks;
+pub mod replies;
 pub mod repositories;
 pub mod runs;
 pub mod schedules;
@@ -34,6 +44,10 @@ pub use sqlx::Result;
 /// Postgres refuses a NUL in `text`, and users' text can hold one.
 fn text(value: &str) -> String {
     value.replace('\0', "\u{fffd}")
+}
+
+fn texts(values: &[String]) -> Vec<String> {
+    values.iter().map(|it| text(it)).collect()
 }
 
 /// A value for a `json` column, bound as `$n::text::json`. sqlx would send `jsonb`, which refuses

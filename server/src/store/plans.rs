@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use crosscheck_expr::Object;
+use crosscheck_policy::gate::Promise;
 use sqlx::{PgConnection, PgExecutor};
 
 use super::{Result, json};
 use crate::ids::RunId;
-use crate::vault::{self, Kind};
 
 /// Workflow files by path, and those of other repositories by `owner/repository/path@ref`.
 pub type Sources = BTreeMap<String, String>;
@@ -16,28 +16,32 @@ pub type Commits = BTreeMap<String, String>;
 
 pub struct NewPlan<'a> {
     pub sources: &'a Sources,
+    pub base_sources: Option<&'a Sources>,
     pub commits: &'a Commits,
     pub github: &'a Object,
     pub inputs: &'a Object,
+    pub vars: &'a Object,
+    /// For a run that a gate may count.
+    pub roster: Option<&'a [Promise]>,
 }
 
-/// Returns the run's `vars`, which are fixed here.
-pub async fn insert(tx: &mut PgConnection, run: RunId, plan: &NewPlan<'_>) -> Result<Object> {
-    let vars = vault::variables(super::values::of_run(&mut *tx, Kind::Variable, run, None).await?);
+pub async fn insert(tx: &mut PgConnection, run: RunId, plan: &NewPlan<'_>) -> Result<()> {
     sqlx::query!(
-        "insert into run_plans (run_id, sources, commits, github, inputs, vars)
+        "insert into run_plans (run_id, sources, commits, github, inputs, vars, base_sources, roster)
          values ($1, $2::text::json, $3::text::json, $4::text::json, $5::text::json,
-                 $6::text::json)",
+                 $6::text::json, $7::text::json, $8::text::json)",
         run.0,
         json(plan.sources)?,
         json(plan.commits)?,
         json(plan.github)?,
         json(plan.inputs)?,
-        json(&vars)?,
+        json(plan.vars)?,
+        plan.base_sources.map(json).transpose()?,
+        plan.roster.as_ref().map(json).transpose()?,
     )
     .execute(tx)
     .await?;
-    Ok(vars)
+    Ok(())
 }
 
 pub struct StoredPlan {
@@ -46,13 +50,14 @@ pub struct StoredPlan {
     pub inputs: Object,
     pub vars: Object,
     pub sources: Sources,
+    pub base_sources: Option<Sources>,
     pub github: Object,
     pub payload: Vec<u8>,
 }
 
 pub async fn find(db: impl PgExecutor<'_>, run: RunId) -> Result<Option<StoredPlan>> {
     sqlx::query!(
-        "select workflow_path, sources, commits, github, inputs, vars, payload
+        "select workflow_path, sources, base_sources, commits, github, inputs, vars, payload
          from run_plans
          join runs on runs.id = run_id
          join deliveries on deliveries.id = delivery_id
@@ -65,6 +70,7 @@ pub async fn find(db: impl PgExecutor<'_>, run: RunId) -> Result<Option<StoredPl
         inputs: row.inputs.0,
         vars: row.vars.0,
         sources: row.sources.0,
+        base_sources: row.base_sources.map(|it| it.0),
         github: row.github.0,
         payload: row.payload,
     })

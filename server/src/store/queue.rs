@@ -4,26 +4,48 @@ use std::time::Duration;
 
 use crosscheck_engine::Work;
 use crosscheck_protocol::{AgentId, AttemptId, LeaseToken};
-use crosscheck_scheduler::{Placement, Waiting};
+use crosscheck_scheduler::{Placement, Trust, Waiting};
+use serde::{Deserialize, Serialize};
 use sqlx::{PgConnection, PgExecutor};
 
 use super::{Result, json, text};
 use crate::ids::RunId;
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, sqlx::Type)]
+#[serde(rename_all = "snake_case")]
+#[sqlx(type_name = "trust", rename_all = "snake_case")]
+pub enum StoredTrust {
+    Plain,
+    Fork,
+    Secrets,
+}
+
+impl From<StoredTrust> for Trust {
+    fn from(trust: StoredTrust) -> Self {
+        match trust {
+            StoredTrust::Plain => Self::Plain,
+            StoredTrust::Fork => Self::Fork,
+            StoredTrust::Secrets => Self::Secrets,
+        }
+    }
+}
 
 pub async fn push(
     tx: &mut PgConnection,
     run: RunId,
     attempt: AttemptId,
     Work { job, access }: &Work,
+    trust: StoredTrust,
 ) -> Result<()> {
     sqlx::query!(
-        "insert into queue (attempt_id, run_id, labels, job, access)
-         values ($1, $2, $3, $4::text::json, $5::text::json)",
+        "insert into queue (attempt_id, run_id, labels, job, access, trust)
+         values ($1, $2, $3, $4::text::json, $5::text::json, $6)",
         attempt.0,
         run.0,
         &job.labels.iter().map(text).collect::<Vec<_>>(),
         json(job)?,
         json(access)?,
+        trust as _,
     )
     .execute(tx)
     .await?;
@@ -44,13 +66,14 @@ pub async fn withdraw_if_unaccepted(tx: &mut PgConnection, attempt: AttemptId) -
 /// Oldest first.
 pub async fn waiting(db: impl PgExecutor<'_>) -> Result<Vec<Waiting>> {
     sqlx::query!(
-        "select attempt_id, labels from queue
+        "select attempt_id, labels, trust from queue
          where agent_id is null
          order by queued_at, attempt_id"
     )
     .map(|row| Waiting {
         attempt: row.attempt_id,
         labels: row.labels.into(),
+        trust: row.trust.into(),
     })
     .fetch_all(db)
     .await

@@ -3,8 +3,8 @@
 use crosscheck_engine::Progress;
 use sqlx::{PgConnection, PgExecutor};
 
-use super::{Result, Window, text};
-use crate::ids::{DeliveryId, RefName, RepositoryId, RunId, Sha, ShaPrefix};
+use super::{Result, Window, text, texts};
+use crate::ids::{DeliveryId, Pull, RefName, RepositoryId, RunId, Sha, ShaPrefix};
 use crate::resource::{Mode, Run};
 
 pub struct NewRun<'a> {
@@ -22,6 +22,10 @@ pub struct NewRun<'a> {
     pub actor: &'a str,
     pub late: bool,
     pub has_checks: bool,
+    pub from_fork: bool,
+    pub root_run: Option<RunId>,
+    /// It has a `ci-bypass` job.
+    pub reads_ledger: bool,
 }
 
 pub struct Created {
@@ -38,8 +42,9 @@ pub async fn insert(db: impl PgExecutor<'_>, run: &NewRun<'_>) -> Result<Created
              returning last_run_number)
          insert into runs (repository_id, delivery_id, workflow_path, workflow_name, title, mode,
                            event, git_ref, head_sha, tested_sha, pull_request, actor, late,
-                           has_checks, number, status)
-         select $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, last_run_number, 'queued'
+                           has_checks, from_fork, root_run, reads_ledger, number, status)
+         select $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17,
+                last_run_number, 'queued'
          from counted
          returning id, number",
         run.repository.0,
@@ -56,6 +61,9 @@ pub async fn insert(db: impl PgExecutor<'_>, run: &NewRun<'_>) -> Result<Created
         text(run.actor),
         run.late,
         run.has_checks,
+        run.from_fork,
+        run.root_run.map(|id| id.0),
+        run.reads_ledger,
     )
     .fetch_one(db)
     .await
@@ -92,14 +100,26 @@ pub struct Locked {
     pub workflow_name: String,
     pub mode: Mode,
     pub has_checks: bool,
+    pub pull_request: Option<i32>,
+    pub from_fork: bool,
+    pub reads_ledger: bool,
+    pub refusals: Vec<String>,
     pub progress: Progress,
+}
+
+impl Locked {
+    pub fn pull(&self) -> Option<Pull> {
+        let repository = self.repository;
+        self.pull_request.map(|number| Pull { repository, number })
+    }
 }
 
 /// `no key`, so that other stages can still insert rows that refer to the run.
 pub async fn lock(tx: &mut PgConnection, id: RunId) -> Result<Locked> {
     let row = sqlx::query!(
         r#"select repository_id, head_sha, workflow_name, mode, has_checks, attempt, status,
-                  conclusion, cancel_requested, cancel_forced, queued_at, started_at, completed_at
+                  conclusion, cancel_requested, cancel_forced, queued_at, started_at, completed_at,
+                  pull_request, from_fork, reads_ledger, refusals
            from runs where id = $1
            for no key update"#,
         id.0
@@ -112,6 +132,10 @@ pub async fn lock(tx: &mut PgConnection, id: RunId) -> Result<Locked> {
         workflow_name: row.workflow_name,
         mode: row.mode,
         has_checks: row.has_checks,
+        pull_request: row.pull_request,
+        from_fork: row.from_fork,
+        reads_ledger: row.reads_ledger,
+        refusals: row.refusals,
         progress: Progress {
             attempt: row.attempt,
             status: row.status,
@@ -144,6 +168,44 @@ pub async fn save(tx: &mut PgConnection, id: RunId, progress: &Progress) -> Resu
     .execute(tx)
     .await?;
     Ok(())
+}
+
+pub async fn set_refusals(tx: &mut PgConnection, id: RunId, refusals: &[String]) -> Result<()> {
+    sqlx::query!(
+        "update runs set refusals = $2 where id = $1",
+        id.0,
+        &texts(refusals)
+    )
+    .execute(tx)
+    .await?;
+    Ok(())
+}
+
+pub struct Latest {
+    pub id: RunId,
+    pub workflow_path: String,
+    pub event: String,
+    pub pull_request: Option<i32>,
+}
+
+/// Among the runs with checks on a commit, the newest of each workflow, event and ref.
+pub async fn latest_of_commit(
+    db: impl PgExecutor<'_>,
+    repository: RepositoryId,
+    head: &Sha,
+) -> Result<Vec<Latest>> {
+    sqlx::query_as!(
+        Latest,
+        "select distinct on (workflow_path, event, git_ref, pull_request)
+                id, workflow_path, event, pull_request
+         from runs
+         where repository_id = $1 and head_sha = $2 and has_checks and reason is null
+         order by workflow_path, event, git_ref, pull_request, id desc",
+        repository.0,
+        head.as_str(),
+    )
+    .fetch_all(db)
+    .await
 }
 
 #[derive(Default)]

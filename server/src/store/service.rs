@@ -56,7 +56,9 @@ pub async fn gauges(db: impl PgExecutor<'_>) -> Result<Gauges> {
             (select count(*) from queue where accepted) as "jobs_running!",
             (select count(*) from agents where available_until > now()) as "agents_online!",
             (select count(*) from checks where sent_version < wanted_version)
-                + (select count(*) from check_parts where changed_at is not null) as "checks_unsent!""#
+                + (select count(*) from check_parts where changed_at is not null)
+                + (select count(distinct proposal_id) from gate_events)
+                + (select count(*) from replies where due_at is not null) as "checks_unsent!""#
     )
     .fetch_one(db)
     .await

@@ -3,8 +3,9 @@
 use crosscheck_engine::concurrency::{Group, Member, Origin, Seat, Turn};
 use sqlx::{PgConnection, PgExecutor};
 
+use super::runs::Locked;
 use super::{Result, json, text};
-use crate::ids::{RepositoryId, RunId};
+use crate::ids::RunId;
 use crate::resource::Mode;
 
 /// Sets these advisory locks apart from any others.
@@ -41,14 +42,19 @@ impl From<Turn> for StoredTurn {
     }
 }
 
-/// Each mode has groups of its own, so that a shadow run cannot cancel a real one.
+/// Each mode has groups of its own, and so have forks, so that neither can cancel a trusted run.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct GroupKey(String);
 
 impl GroupKey {
-    pub fn new(repository: RepositoryId, mode: Mode, name: &str) -> Self {
-        let mode = if mode == Mode::Own { "own" } else { "shadow" };
-        Self(format!("{repository}/{mode}/{}", text(name)))
+    pub fn new(run: &Locked, name: &str) -> Self {
+        let mode = if run.mode == Mode::Own {
+            "own"
+        } else {
+            "shadow"
+        };
+        let origin = if run.from_fork { "-fork" } else { "" };
+        Self(format!("{}/{mode}{origin}/{}", run.repository, text(name)))
     }
 
     pub fn name(&self) -> &str {

@@ -3,7 +3,7 @@
 use sqlx::{PgConnection, PgExecutor};
 
 use super::{Result, Window, text};
-use crate::ids::{RepositoryId, RunId};
+use crate::ids::RepositoryId;
 use crate::resource::Time;
 use crate::vault::{Holder, Kept, Kind, Name};
 
@@ -96,21 +96,20 @@ pub async fn delete(db: impl PgExecutor<'_>, id: i64) -> Result<()> {
     Ok(())
 }
 
-/// Those of a run's owner, its repository and this environment.
-pub async fn of_run(
+/// Those of a repository's owner, the repository and this environment.
+pub async fn of_repository(
     db: impl PgExecutor<'_>,
     kind: Kind,
-    run: RunId,
+    repository: RepositoryId,
     environment: Option<&str>,
 ) -> Result<Vec<Kept>> {
     sqlx::query!(
         r#"select v.repository_id as "repository: RepositoryId", owner, environment, name, value, refs
-           from runs
-           join repositories on repositories.id = runs.repository_id
+           from repositories
            join stored_values as v on (coalesce(v.repository_id, 0), owner)
                in ((repositories.id, ''), (0, lower(split_part(full_name, '/', 1))))
-           where runs.id = $1 and kind = $2 and environment in ('', $3)"#,
-        run.0,
+           where repositories.id = $1 and kind = $2 and environment in ('', $3)"#,
+        repository.0,
         kind as _,
         text(&environment.unwrap_or_default().to_lowercase()),
     )
@@ -124,6 +123,24 @@ pub async fn of_run(
         value: row.value,
         refs: row.refs,
     })
+    .fetch_all(db)
+    .await
+}
+
+/// The environment, empty for none, and the name of each secret that a repository's jobs can get.
+pub async fn secret_names(
+    db: impl PgExecutor<'_>,
+    repository: RepositoryId,
+) -> Result<Vec<(String, String)>> {
+    sqlx::query!(
+        "select environment, name
+         from repositories
+         join stored_values as v on (coalesce(v.repository_id, 0), owner)
+             in ((repositories.id, ''), (0, lower(split_part(full_name, '/', 1))))
+         where repositories.id = $1 and kind = 'secret'",
+        repository.0,
+    )
+    .map(|row| (row.environment, row.name))
     .fetch_all(db)
     .await
 }

@@ -9,9 +9,11 @@ use super::candidates::Candidates;
 use super::cause::{Cause, OWN_SENDER};
 use super::decide::{Judged, Judgement, Unmoved, Verdict};
 use super::late::Order;
+use super::pin::Circumstances;
 use super::process::{Finding, Judgements};
 use super::reader::Reader;
 use super::retry::Setback;
+use super::ruling::Ruling;
 use super::{judge, pin, record, survey};
 use crate::app::App;
 use crate::ids::{RefName, RunId};
@@ -71,10 +73,12 @@ pub async fn dispatch(app: &App, request: Request<'_>) -> Result<RunId, Error> {
     let judgements = Judgements {
         events: vec![judgement],
         order: Order::Unordered,
-        inactive_keys: Vec::new(),
+        outlined: None,
     };
     let finding = Finding::Judged(Box::new(cause), judgements);
-    let run = record::commit(app, tx, &delivery, &finding).await?.pop();
+    let run = record::commit(app, tx, &delivery, &finding, &Ruling::default())
+        .await?
+        .pop();
     // The run may have followers.
     app.wakeups.wake(Topic::Deliveries);
     Ok(run.ok_or_else(|| anyhow::anyhow!("the dispatch started no run"))?)
@@ -107,12 +111,17 @@ async fn cause(app: &App, payload: &Value) -> Result<Cause, Error> {
 async fn judgement(app: &App, payload: &mut Value, workflow: &str) -> Result<Judgement, Error> {
     let vague = cause(app, payload).await?;
     let mut reader = Reader::open(app, &vague, store::service::now(&app.db).await?).await?;
-    let fetched = pin::event(app, &reader.mirror, &vague, true).await?;
+    let tip = pin::fetch_for(&reader.mirror, &vague)
+        .await
+        .map_err(Setback::from)?;
     let known = survey::known(app, &vague).await?;
-    reader
-        .survey(known, fetched.default_tip.map(|it| it.sha))
-        .await?;
-    let pinned = fetched.pinning.map_err(Error::NotFound)?;
+    reader.survey(known, tip.as_ref()).await?;
+    let circumstances = Circumstances {
+        is_last_try: true,
+        is_held: false,
+    };
+    let pinning = pin::event(app, &reader.mirror, &vague, tip, circumstances).await?;
+    let pinned = pinning.map_err(Error::NotFound)?;
     let candidates = reader.candidates(&pinned.source).await?;
     payload["workflow"] = json!(path_of(workflow, &candidates, &pinned.git_ref)?);
     payload["ref"] = json!(pinned.git_ref.as_str());
@@ -155,7 +164,7 @@ fn accepted_inputs(workflow: Option<&Judged>) -> Result<&Object, Error> {
     let Judged { path, verdict, .. } =
         workflow.ok_or_else(|| anyhow::anyhow!("nothing was judged"))?;
     Err(Error::Refused(match verdict {
-        Verdict::Start(_, start) => return Ok(&start.1.text),
+        Verdict::Start(_, start) => return Ok(&start.inputs.text),
         Verdict::Invalid(_, invalid) => invalid.to_string().replace('\n', "; "),
         Verdict::InvalidConfig(error) => error.to_string(),
         Verdict::NotTriggered(Unmoved::Inputs(error)) => format!("{path}: {error}"),

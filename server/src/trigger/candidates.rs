@@ -5,11 +5,13 @@ use std::collections::BTreeMap;
 use crosscheck_policy::{CONFIG_PATH, Config, Mode, is_always_own};
 use crosscheck_workflow::{Diagnostic, Event, Invalid, MAX_FILE_BYTES, Position, Workflow};
 
-use super::snapshot::{Content, Snapshot, TooLarge};
+use super::snapshot::{ConfigFile, Content, Snapshot, TooLarge};
+use crate::store::repositories::surveys::Stance;
 
 pub struct Candidates {
     pub workflows: Vec<Candidate>,
     files: BTreeMap<String, Content>,
+    config_source: Result<Vec<u8>, Diagnostic>,
     config: Result<Config, Diagnostic>,
     default_mode: Mode,
 }
@@ -21,14 +23,11 @@ pub struct Candidate {
 
 impl Candidates {
     pub fn parse(snapshot: Snapshot, default_mode: Mode) -> Self {
-        let config = match (&snapshot.config, &snapshot.misnamed_config) {
-            (Some(content), _) => bytes(CONFIG_PATH, content).and_then(Config::parse),
-            (None, Some(path)) => {
-                let message = format!("rename this file to `{CONFIG_PATH}`");
-                Err(Diagnostic::new(path, Position::START, message))
-            }
-            (None, None) => Ok(Config::default()),
-        };
+        let config_source = config_source(&snapshot.config);
+        let config = config_source
+            .as_deref()
+            .map_err(Clone::clone)
+            .and_then(Config::parse);
         let candidate = |(path, content): (&String, &Content)| Candidate {
             path: path.clone(),
             workflow: (bytes(path, content).map_err(Invalid::from))
@@ -37,6 +36,7 @@ impl Candidates {
         Self {
             workflows: snapshot.workflows.iter().map(candidate).collect(),
             files: snapshot.workflows,
+            config_source,
             config,
             default_mode,
         }
@@ -51,9 +51,28 @@ impl Candidates {
         }
     }
 
-    /// Keys of the config that have no effect.
-    pub fn inactive_keys(&self) -> &[&'static str] {
-        self.config.as_ref().map_or(&[], Config::inactive_keys)
+    pub fn has_own_workflow(&self) -> bool {
+        self.workflows
+            .iter()
+            .any(|it| self.mode(&it.path) == Ok(Mode::Own))
+    }
+
+    pub fn lacks_modes(&self) -> bool {
+        self.config.is_err()
+    }
+
+    /// For the default branch's. Under a broken config any workflow may be ours, so there is a gate.
+    pub fn stance(&self) -> Stance {
+        Stance {
+            is_gated: self.default_mode == Mode::Own
+                || self.has_own_workflow()
+                || self.config.as_ref().map_or(true, Config::has_gate),
+            config: self.config_source.clone().map_err(|it| it.to_string()),
+        }
+    }
+
+    pub fn workflow(&self, path: &str) -> Option<&Workflow> {
+        self.valid().find(|it| it.path == path)
     }
 
     pub fn file(&self, path: &str) -> Option<&[u8]> {
@@ -79,6 +98,18 @@ impl Candidate {
 
     pub fn lists(&self, event: &str) -> bool {
         (self.workflow.iter()).any(|workflow| workflow.on.events().any(|it| it == event))
+    }
+}
+
+/// Empty if there is none.
+pub fn config_source(file: &ConfigFile) -> Result<Vec<u8>, Diagnostic> {
+    match file {
+        ConfigFile::Absent => Ok(Vec::new()),
+        ConfigFile::Present(content) => bytes(CONFIG_PATH, content).map(Vec::from),
+        ConfigFile::Misnamed(path) => {
+            let message = format!("rename this file to `{CONFIG_PATH}`");
+            Err(Diagnostic::new(path, Position::START, message))
+        }
     }
 }
 

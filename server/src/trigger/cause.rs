@@ -6,11 +6,13 @@ use super::payload::{Envelope, Event};
 use super::process::Finding;
 use super::retry::Setback;
 use crate::app::App;
-use crate::ids::RefName;
+use crate::github::GitHub;
+use crate::ids::{InstallationId, RefName};
 use crate::store::{self, repositories::Repository};
 
 /// The sender of a schedule, and of a dispatch through the API.
 pub const OWN_SENDER: &str = "crosscheck";
+pub const TARGET: &str = "pull_request_target";
 
 pub struct Cause {
     pub name: String,
@@ -93,6 +95,30 @@ impl Cause {
         matches!(&self.event, Event::Push(push) if Some(&push.git_ref) == self.default_branch())
     }
 
+    /// Whether it puts a commit up for merging.
+    pub fn brings_commit(&self) -> bool {
+        match self.name.as_str() {
+            "pull_request" => self.action().is_some_and(brings_code),
+            "merge_group" => self.action() != Some("destroyed"),
+            _ => false,
+        }
+    }
+
+    pub fn is_from_fork(&self) -> bool {
+        (self.event.pull_request()).is_some_and(|it| it.is_from_fork_of(self.repository.id))
+    }
+
+    /// Whether the runs of `event` run a fork's code.
+    pub fn runs_a_fork(&self, event: &str) -> bool {
+        self.is_from_fork() && event != TARGET
+    }
+
+    /// GitHub's API for this repository. The error says why there is none.
+    pub fn github<'a>(&self, app: &'a App) -> Result<(&'a GitHub, InstallationId), &'static str> {
+        let github = app.github.as_ref().zip(self.repository.installation_id);
+        github.ok_or("no GitHub App is installed for this repository")
+    }
+
     /// The path of the one workflow that the event is for.
     pub fn addressee(&self) -> Option<&str> {
         let is_addressed = matches!(self.name.as_str(), "schedule" | "workflow_dispatch");
@@ -113,6 +139,11 @@ async fn remember(app: &App, envelope: &Envelope, payload: &Value) -> sqlx::Resu
         .collect();
     store::repositories::remember(&app.db, &seen, default_branch.map(|it| it.0.short()), &kept)
         .await
+}
+
+/// For the action of a `pull_request`.
+pub fn brings_code(action: &str) -> bool {
+    matches!(action, "opened" | "synchronize" | "reopened")
 }
 
 /// Whether a merge may wait for the event's checks, so that a check must say why one cannot run.

@@ -1,7 +1,12 @@
 //! How a new run is described: to itself, to people, and to the workflows that follow it.
 
+use std::collections::BTreeMap;
+
+use crosscheck_engine::{Plan, Venue, preview};
 use crosscheck_expr::Object;
 use crosscheck_policy::Mode;
+use crosscheck_policy::gate::Promise;
+use crosscheck_workflow::Resolved;
 use crosscheck_workflow::on::Occasion;
 use serde_json::{Value, json};
 
@@ -18,21 +23,55 @@ pub struct RunSubject<'a> {
     pub workflow: &'a Judged,
 }
 
+/// The part that is the same for every workflow.
+pub fn occasion<'a>(
+    config: &'a Config,
+    cause: &'a Cause,
+    event: &'a str,
+    pinned: &'a Pinned,
+) -> Occasion<'a> {
+    Occasion {
+        event_name: event,
+        sha: pinned.source.as_str(),
+        git_ref: pinned.git_ref.as_str(),
+        repository: cause.repository.full_name.as_str(),
+        actor: cause.actor(),
+        server_url: &config.github_url,
+        api_url: &config.github_api_url,
+        ..Occasion::default()
+    }
+}
+
+/// The jobs that a run may come to have. `github` lacks its `event`.
+pub fn roster(
+    workflow: Resolved,
+    mut github: Object,
+    cause: &Cause,
+    vars: &Object,
+) -> Vec<Promise> {
+    github.insert("event", cause.payload.clone());
+    preview::roster(&Plan {
+        workflow,
+        on_base: None,
+        commits: BTreeMap::new(),
+        github,
+        inputs: Object::new(),
+        vars: vars.clone(),
+        venue: Venue::Service,
+    })
+}
+
 impl<'a> RunSubject<'a> {
     pub fn github(&self, config: &Config, run: &Created, mode: Mode) -> Object {
         let occasion = Occasion {
-            event_name: self.event,
-            sha: self.pinned.source.as_str(),
-            git_ref: self.pinned.git_ref.as_str(),
-            repository: self.cause.repository.full_name.as_str(),
-            actor: self.cause.actor(),
             run_id: run.id.0,
             run_number: run.number.into(),
             workflow_name: &self.workflow.name,
             workflow_path: &self.workflow.path,
-            server_url: &config.github_url,
-            api_url: &config.github_api_url,
-            has_secrets: mode == Mode::Own && !self.is_dependabots(),
+            has_secrets: mode == Mode::Own
+                && !self.is_dependabots()
+                && !self.cause.runs_a_fork(self.event),
+            ..occasion(config, self.cause, self.event, self.pinned)
         };
         occasion.context(&self.cause.payload)
     }

@@ -8,9 +8,10 @@ use crosscheck_workflow::{
 };
 
 use super::candidates::{Candidate, Candidates};
-use super::cause::Cause;
+use super::cause::{self, Cause};
 use super::pin::{Obstacle, Pinned};
 use crate::remote::Resolution;
+use crate::store::plans::Sources;
 
 /// What one event meant for the workflows of one commit.
 pub struct Judgement {
@@ -26,7 +27,7 @@ pub struct Judged {
 }
 
 pub enum Verdict {
-    Start(Mode, Box<(Resolution, Inputs)>),
+    Start(Mode, Box<Start>),
     Invalid(Mode, Invalid),
     Blocked(Mode, Obstacle),
     /// It would start, but its mode is unknown. Any guess could publish twice, or hide a failure.
@@ -34,6 +35,13 @@ pub enum Verdict {
     NotTriggered(Unmoved),
     SkipMarker(&'static str),
     Observed,
+}
+
+pub struct Start {
+    pub resolution: Resolution,
+    pub inputs: Inputs,
+    /// The base branch's files, for a pull request's run that has a `ci-bypass` job.
+    pub base_sources: Option<Sources>,
 }
 
 impl Verdict {
@@ -167,7 +175,7 @@ impl<'a> Case<'a> {
 
 fn brings_code(event: &Event<'_>) -> bool {
     match event.name {
-        "pull_request" => matches!(event.action, Some("opened" | "synchronize" | "reopened")),
+        "pull_request" => event.action.is_some_and(cause::brings_code),
         _ => true,
     }
 }

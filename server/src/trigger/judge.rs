@@ -6,7 +6,7 @@ use tokio::task::block_in_place;
 use super::candidates::{Candidate, Candidates};
 use super::cause::Cause;
 use super::changes;
-use super::decide::{Case, Judged, Judgement, Verdict};
+use super::decide::{Case, Judged, Judgement, Start, Verdict};
 use super::pin::Pinned;
 use super::retry::Setback;
 use crate::app::App;
@@ -60,7 +60,14 @@ async fn verdict<'a>(
     };
     let read = |path: &str| case.candidates.file(path);
     match remote::resolve(app, &case.cause.repository, due.workflow.clone(), read).await {
-        Ok(resolution) => Ok(Verdict::Start(due.mode, Box::new((resolution, due.inputs)))),
+        Ok(resolution) => Ok(Verdict::Start(
+            due.mode,
+            Box::new(Start {
+                resolution,
+                inputs: due.inputs,
+                base_sources: None,
+            }),
+        )),
         Err(remote::Error::Invalid(invalid)) => Ok(Verdict::Invalid(due.mode, invalid)),
         Err(remote::Error::Outage(message)) => Err(Setback::Outage(message)),
     }

@@ -5,9 +5,13 @@
 //! reads the files there, and [`decide`] judges each workflow. Then [`record`] stores it all and
 //! finishes the delivery in one transaction, so a crash at any point only repeats work.
 //!
+//! For a pull request or a merge group, [`outline`] also notes what its files promise, and
+//! [`ruling`] draws its terms and carries out its commands.
+//!
 //! The events that Crosscheck causes itself are deliveries too: see [`schedule`], [`by_hand`] and
 //! `store::follow_ons`.
 
+mod base;
 pub mod by_hand;
 mod candidates;
 mod cause;
@@ -16,6 +20,8 @@ mod context;
 mod decide;
 mod judge;
 mod late;
+mod outline;
+mod outside;
 mod payload;
 mod pin;
 mod place;
@@ -24,9 +30,11 @@ mod reader;
 mod record;
 mod recorder;
 mod retry;
+mod ruling;
 mod schedule;
 mod silence;
 mod snapshot;
+mod standards;
 mod survey;
 
 use std::convert::Infallible;
@@ -82,13 +90,13 @@ async fn work_on(app: &Arc<App>, delivery: Leased) -> Option<Duration> {
     let done = CancellationToken::new();
     // A task of its own, so that parsing a huge commit cannot hold up a renewal.
     let renewal = tokio::spawn(renew_until(app.clone(), delivery.clone(), done.clone()));
-    let finding = {
+    let (finding, ruling) = {
         let _done = done.drop_guard();
         process::delivery(app, &delivery).await
     };
     // A renewal still in flight could land on top of the time that is set for a retry.
     let _ = renewal.await;
-    let recorded = record::finding(app, &delivery, finding).await;
+    let recorded = record::finding(app, &delivery, finding, ruling).await;
     recorded.unwrap_or_else(|error| {
         // The lease will lapse, and the delivery be tried again.
         tracing::error!("cannot record the outcome: {error:#}");

@@ -67,6 +67,16 @@ pub enum Place {
 pub struct MergeGroup {
     pub head_ref: RefName,
     pub head_sha: Sha,
+    pub base_ref: Option<RefName>,
+    pub base_sha: Option<Sha>,
+}
+
+impl MergeGroup {
+    /// Only its branch's name tells: `gh-readonly-queue/BASE/pr-NUMBER-SHA`.
+    pub fn pull_request(&self) -> Option<i32> {
+        let last = self.head_ref.as_str().rsplit('/').next()?;
+        last.strip_prefix("pr-")?.split('-').next()?.parse().ok()
+    }
 }
 
 #[derive(Deserialize)]
@@ -179,6 +189,21 @@ impl Event {
         match self {
             Self::PullRequest(event) => Some(&event.pull_request),
             _ => None,
+        }
+    }
+
+    pub fn merge_group(&self) -> Option<&MergeGroup> {
+        match self {
+            Self::At(Place::MergeGroup(group)) => Some(group),
+            _ => None,
+        }
+    }
+
+    /// What a pull request or a merge group would be merged into.
+    pub fn base_branch(&self) -> Option<&RefName> {
+        match self.merge_group() {
+            Some(group) => group.base_ref.as_ref(),
+            None => Some(&self.pull_request()?.base.branch.0),
         }
     }
 }

@@ -11,6 +11,7 @@ use super::place;
 use super::retry::Setback;
 use crate::app::App;
 use crate::git::{self, Commit, Mirror};
+use crate::github;
 use crate::ids::{RefName, Sha};
 
 pub struct Pinned {
@@ -27,6 +28,7 @@ pub struct Pinned {
 /// Why nothing can run for a pull request.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Obstacle {
+    /// Its commit awaits approval.
     Fork,
     Conflict,
     NoMergeCommit,
@@ -35,11 +37,12 @@ pub enum Obstacle {
 /// The error says why there is nothing to test.
 pub type Pinning = Result<Pinned, String>;
 
-/// A mirror that has been brought up to date for an event.
-pub struct Fetched {
-    /// It has the config. A new repository may have none.
-    pub default_tip: Option<Commit>,
-    pub pinning: Pinning,
+/// What decides how a pull request is pinned, besides its refs.
+#[derive(Clone, Copy)]
+pub struct Circumstances {
+    pub is_last_try: bool,
+    /// It is from a fork, and awaits approval.
+    pub is_held: bool,
 }
 
 const DEFAULT_TIP: &str = "refs/crosscheck/default";
@@ -56,12 +59,8 @@ impl Pinned {
     }
 }
 
-pub async fn event(
-    app: &App,
-    mirror: &Mirror,
-    cause: &Cause,
-    is_last_try: bool,
-) -> Result<Fetched, Setback> {
+/// Fetches an event's commits. Returns the default branch's tip, which a new repository may lack.
+pub async fn fetch_for(mirror: &Mirror, cause: &Cause) -> Result<Option<Commit>, git::Error> {
     let refspecs = match &cause.event {
         Event::Push(push) => vec![format!(
             "+{}:{}",
@@ -71,20 +70,25 @@ pub async fn event(
         Event::PullRequest(event) => refspecs_of(&event.pull_request),
         Event::At(_) | Event::DefaultBranch => Vec::new(),
     };
-    let default_tip = fetch(mirror, cause, refspecs).await?;
-    let pinning = match &cause.event {
+    fetch(mirror, cause, refspecs).await
+}
+
+pub async fn event(
+    app: &App,
+    mirror: &Mirror,
+    cause: &Cause,
+    default_tip: Option<Commit>,
+    circumstances: Circumstances,
+) -> Result<Pinning, Setback> {
+    Ok(match &cause.event {
         Event::Push(push) => pin_push(mirror, push).await?,
         Event::PullRequest(event) => {
-            pin_pull_request(app, mirror, cause, &event.pull_request, is_last_try).await?
+            pin_pull_request(app, mirror, cause, &event.pull_request, circumstances).await?
         }
         Event::At(place) => place::pin(app, mirror, cause, place, default_tip.as_ref()).await?,
-        Event::DefaultBranch => (cause.default_branch().cloned().zip(default_tip.clone()))
+        Event::DefaultBranch => (cause.default_branch().cloned().zip(default_tip))
             .map(|(branch, tip)| Pinned::at(branch, tip))
             .ok_or_else(|| "The repository has no default branch.".to_owned()),
-    };
-    Ok(Fetched {
-        default_tip,
-        pinning,
     })
 }
 
@@ -124,7 +128,10 @@ async fn pin_pull_request(
     mirror: &Mirror,
     cause: &Cause,
     pull: &PullRequest,
-    is_last_try: bool,
+    Circumstances {
+        is_last_try,
+        is_held,
+    }: Circumstances,
 ) -> Result<Pinning, Setback> {
     let merge_ref = RefName::merge_of(pull.number);
     let (head, merge) = tokio::try_join!(
@@ -140,7 +147,7 @@ async fn pin_pull_request(
     };
 
     let merge = merge.filter(|merge| merge.parents.get(1) == Some(&pull.head.sha));
-    if pull.is_from_fork_of(cause.repository.id) {
+    if is_held && pull.merged_as().is_none() {
         // The base's files: a fork must not choose the names of the checks that say so.
         pinned.source = pull.base.sha.clone();
         pinned.obstacle = Some(Obstacle::Fork);
@@ -177,8 +184,12 @@ async fn why_no_merge(
 ) -> Result<NoMerge, Setback> {
     let repository = &cause.repository;
     let (mut mergeable, mut reported_head) = (pull.mergeable, None);
-    if let (Some(github), Some(installation)) = (&app.github, repository.installation_id) {
-        let asked = github.pull_request(installation, &repository.full_name, pull.number);
+    if let Ok((github, installation)) = cause.github(app) {
+        let asked = github.pull_request::<github::PullRequest>(
+            installation,
+            &repository.full_name,
+            pull.number,
+        );
         match asked.await {
             Ok(now) => {
                 mergeable = now.mergeable.filter(|_| now.head.sha == pull.head.sha);

@@ -22,7 +22,10 @@ pub async fn pin(
             format!("The repository has no branch or tag `{name}`.")
         }),
         Place::MergeGroup(group) => (commit(mirror, &group.head_sha).await?)
-            .map(|head| Pinned::at(group.head_ref.clone(), head))
+            .map(|head| Pinned {
+                base: (group.base_sha.clone()).or_else(|| head.parents.first().cloned()),
+                ..Pinned::at(group.head_ref.clone(), head)
+            })
             .ok_or_else(|| "The merge group is gone.".to_owned()),
         Place::Deployment(it) => (deployment(app, mirror, cause, it, default_tip).await?)
             .ok_or_else(|| {

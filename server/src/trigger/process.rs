@@ -1,13 +1,18 @@
-//! The reading half of a delivery's processing. It stores only what it learns of the repository.
+//! The reading half of a delivery's processing. It stores only what it learns, which a second
+//! try can store again.
 
 use crosscheck_workflow::Diagnostic;
 
 use super::cause::Cause;
 use super::decide::{Judgement, Verdict};
 use super::late::Order;
+use super::outline::Outlined;
+use super::pin::Circumstances;
 use super::reader::Reader;
 use super::retry::{self, Setback};
-use super::{pin, silence, survey};
+use super::ruling::{self, Docket, Ruling};
+use super::standards::{self, Standards};
+use super::{outside, pin, silence, survey};
 use crate::app::App;
 use crate::resource::Time;
 use crate::store::deliveries::Leased;
@@ -25,8 +30,8 @@ pub struct Judgements {
     /// A pull request may be two events.
     pub events: Vec<Judgement>,
     pub order: Order,
-    /// Keys of the config that have no effect.
-    pub inactive_keys: Vec<&'static str>,
+    /// If the event puts a commit up for merging.
+    pub outlined: Option<Outlined>,
 }
 
 impl Judgements {
@@ -40,36 +45,69 @@ impl Judgements {
     }
 }
 
-pub async fn delivery(app: &App, delivery: &Leased) -> Finding {
+pub async fn delivery(app: &App, delivery: &Leased) -> (Finding, Ruling) {
     let cause = match Cause::read(app, &delivery.event, &delivery.payload, delivery.internal).await
     {
         Ok(cause) => Box::new(cause),
-        Err(finding) => return finding,
+        Err(finding) => return (finding, Ruling::default()),
     };
-    if retry::keeps_breaking(delivery, app.config.fetch_patience) {
-        let message = "Crosscheck kept failing on this delivery; the server's log has the cause";
-        return Finding::Setback(Some(cause), Setback::Final(message.to_owned()));
-    }
-    match consider(app, delivery, &cause).await {
+    let (considered, ruling) = match examine(app, delivery, &cause).await {
+        Ok(examined) => examined,
+        Err(setback) => (Err(setback), Ruling::default()),
+    };
+    let finding = match considered {
         Ok(Ok(judgements)) => Finding::Judged(cause, judgements),
         Ok(Err(reason)) => Finding::Ignored(reason),
         Err(setback) => {
-            if let (Setback::Refusal(_), Some(github), Some(installation)) =
-                (&setback, &app.github, cause.repository.installation_id)
+            if let (Setback::Refusal(_), Ok((github, installation))) = (&setback, cause.github(app))
             {
                 github.forget_token(installation);
             }
             Finding::Setback(Some(cause), setback)
         }
-    }
+    };
+    (finding, ruling)
 }
 
 /// The inner error says why there is nothing to judge.
+type Considered = Result<Result<Judgements, String>, Setback>;
+
+/// A ruling needs no git, so a withdrawal holds even if the delivery's workflows cannot be read.
+async fn examine(
+    app: &App,
+    delivery: &Leased,
+    cause: &Cause,
+) -> Result<(Considered, Ruling), Setback> {
+    let patience = app.config.fetch_patience;
+    let mut docket = Docket::open(app, delivery, cause).await?;
+    if retry::keeps_breaking(delivery, patience) {
+        let message = "Crosscheck kept failing on this delivery; the server's log has the cause";
+        return Err(Setback::Final(message.to_owned()));
+    }
+    outside::record(app, cause, &delivery.payload).await?;
+    standards::notice_change(app, cause).await?;
+    let considered = consider(app, delivery, cause, docket.as_mut()).await;
+    let reading = match &considered {
+        Err(setback) if retry::delay_after(setback, delivery, patience).is_some() => {
+            return Ok((considered, Ruling::default()));
+        }
+        Err(setback) => Err(setback.to_string()),
+        Ok(Err(reason)) => Err(reason.clone()),
+        Ok(Ok(judged)) => {
+            (judged.outlined.clone()).ok_or("The pull request has a newer head.".to_owned())
+        }
+    };
+    let reading = cause.brings_commit().then_some(reading);
+    let ruling = ruling::of(app, delivery, cause, docket, reading).await?;
+    Ok((considered, ruling))
+}
+
 async fn consider(
     app: &App,
     delivery: &Leased,
     cause: &Cause,
-) -> Result<Result<Judgements, String>, Setback> {
+    docket: Option<&mut Docket<'_>>,
+) -> Considered {
     let now = delivery.leased_at;
     if cause.name == "repository" && cause.action() == Some("deleted") {
         survey::forget(app, cause.repository.id).await?;
@@ -90,13 +128,22 @@ async fn consider(
     if let Some(reason) = silence::dispatch_too_many(app, delivery, cause).await? {
         return Ok(Err(reason));
     }
-    let is_last_try = retry::is_last_try(delivery, app.config.fetch_patience);
     let mut reader = Reader::open(app, cause, now).await?;
-    let fetched = pin::event(app, &reader.mirror, cause, is_last_try).await?;
-    reader
-        .survey(known, fetched.default_tip.map(|it| it.sha))
-        .await?;
-    reader.judgements(fetched.pinning).await
+    let tip = pin::fetch_for(&reader.mirror, cause).await?;
+    reader.survey(known, tip.as_ref()).await?;
+    let circumstances = Circumstances {
+        is_last_try: retry::is_last_try(delivery, app.config.fetch_patience),
+        is_held: match docket {
+            Some(docket) => docket.holds_fork().await?,
+            None => cause.is_from_fork(),
+        },
+    };
+    let pinning = pin::event(app, &reader.mirror, cause, tip, circumstances).await?;
+    let standards = match cause.event.base_branch().filter(|_| cause.brings_commit()) {
+        Some(base) => Some(Standards::load(app, delivery, cause, base.short()).await?),
+        None => None,
+    };
+    reader.judgements(pinning, standards.as_ref()).await
 }
 
 /// For an event that starts nothing. Only a push is worth another try: else the next event will do.
@@ -109,7 +156,7 @@ async fn survey_only(
     let surveyed = async {
         let mut reader = Reader::open(app, cause, now).await?;
         let tip = pin::fetch(&reader.mirror, cause, Vec::new()).await?;
-        reader.survey(known, tip.map(|it| it.sha)).await
+        reader.survey(known, tip.as_ref()).await
     };
     match surveyed.await {
         Err(setback) if !cause.moves_default_branch() => {

@@ -2,19 +2,21 @@
 
 use tokio::task::block_in_place;
 
+use super::base::Base;
 use super::candidates::Candidates;
-use super::cause::Cause;
+use super::cause::{Cause, TARGET};
 use super::decide::Judgement;
+use super::outline::Outliner;
 use super::process::Judgements;
 use super::retry::Setback;
+use super::standards::Standards;
 use super::{judge, late, pin, snapshot, survey};
 use crate::app::App;
-use crate::git::{Mirror, Remote};
+use crate::git::{Commit, Mirror, Remote};
 use crate::ids::Sha;
 use crate::resource::Time;
+use crate::store;
 use crate::store::repositories::surveys::{self, Survey};
-
-const TARGET: &str = "pull_request_target";
 
 /// One try at a cause's repository.
 pub struct Reader<'a> {
@@ -32,9 +34,9 @@ pub struct Reader<'a> {
 impl<'a> Reader<'a> {
     pub async fn open(app: &'a App, cause: &'a Cause, began: Time) -> Result<Self, Setback> {
         let repository = &cause.repository;
-        let token = match (&app.github, repository.installation_id) {
-            (Some(github), Some(installation)) => Some(github.server_token(installation).await?),
-            _ => None,
+        let token = match cause.github(app) {
+            Ok((github, installation)) => Some(github.server_token(installation).await?),
+            Err(_) => None,
         };
         // Never a URL from the payload, which could point anywhere.
         let url = format!("{}/{}.git", app.config.github_url, repository.full_name);
@@ -56,12 +58,12 @@ impl<'a> Reader<'a> {
     pub async fn survey(
         &mut self,
         known: Option<Survey>,
-        default_tip: Option<Sha>,
+        default_tip: Option<&Commit>,
     ) -> Result<(), Setback> {
         let Self {
             app, cause, began, ..
         } = *self;
-        self.default_tip = default_tip;
+        self.default_tip = default_tip.map(|it| it.sha.clone());
         let tip = self.default_tip.as_ref();
         if let Some(known) = known.filter(|it| it.head_sha.as_ref() == tip) {
             self.may_have_targets = known.listeners.hear(TARGET, None);
@@ -82,49 +84,61 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    /// The inner error says why there is nothing to judge.
+    /// With `standards`, the commit is also outlined. The inner error says why there is nothing to
+    /// judge.
     pub async fn judgements(
         mut self,
         pinning: pin::Pinning,
+        standards: Option<&Standards>,
     ) -> Result<Result<Judgements, String>, Setback> {
+        let Self {
+            app, cause, began, ..
+        } = self;
         let target = self.target().await?;
-        let (mut events, mut inactive_keys) = (Vec::new(), Vec::new());
+        let (mut events, mut outlined) = (Vec::new(), None);
         match pinning {
             Ok(pinned) => {
                 let candidates = self.candidates(&pinned.source).await?;
-                survey::of_pull_request(self.app, self.cause, &candidates, self.began).await?;
-                inactive_keys = candidates.inactive_keys().to_vec();
-                events.push(
-                    judge::event(
-                        self.app,
-                        &self.mirror,
-                        self.cause,
-                        &self.cause.name,
-                        pinned,
-                        &candidates,
-                    )
-                    .await?,
-                );
+                survey::of_pull_request(app, cause, &candidates, began).await?;
+                let mut judgement =
+                    judge::event(app, &self.mirror, cause, &cause.name, pinned, &candidates)
+                        .await?;
+                let base = Base::new(&self, &judgement.pinned);
+                base.lend_rules(app, cause, &mut judgement.workflows)
+                    .await?;
+                if let Some(standards) = standards {
+                    let outliner = Outliner {
+                        app,
+                        cause,
+                        mirror: &self.mirror,
+                        pinned: &judgement.pinned,
+                        standards,
+                        base: &base,
+                        target: target.as_ref().map(|(it, files)| (&it.pinned, files)),
+                    };
+                    outlined = Some(outliner.outline(&candidates).await?);
+                }
+                events.push(judgement);
             }
             Err(reason) if target.is_none() => return Ok(Err(reason)),
             Err(_) => {}
         }
-        if let Some(target) = target {
+        if let Some((target, _)) = target {
             // A workflow that is only for the one event needs no word on the other.
             let is_targeted = |path: &str| target.workflows.iter().any(|it| it.path == path);
             for event in &mut events {
                 (event.workflows).retain(|it| !(it.verdict.is_unlisted() && is_targeted(&it.path)));
             }
-            events.push(target);
+            events.push(self.without_repeats(target).await?);
         }
         Ok(Ok(Judgements {
             events,
-            order: late::order(self.app, &self.mirror, self.cause).await?,
-            inactive_keys,
+            order: late::order(app, &self.mirror, cause).await?,
+            outlined,
         }))
     }
 
-    async fn target(&mut self) -> Result<Option<Judgement>, Setback> {
+    async fn target(&mut self) -> Result<Option<(Judgement, Candidates)>, Setback> {
         let is_wanted = self.may_have_targets && self.cause.name == "pull_request";
         let Some(tip) = self.default_tip.clone().filter(|_| is_wanted) else {
             return Ok(None);
@@ -133,16 +147,28 @@ impl<'a> Reader<'a> {
             return Ok(None);
         };
         let candidates = self.candidates(&tip).await?;
-        judge::event(
+        let judgement = judge::event(
             self.app,
             &self.mirror,
             self.cause,
             TARGET,
             pinned,
             &candidates,
-        )
-        .await
-        .map(Some)
+        );
+        Ok(Some((judgement.await?, candidates)))
+    }
+
+    /// What keeps a pull request's own workflows from starting does not stop these, so a replay
+    /// must not start them twice.
+    async fn without_repeats(&self, mut target: Judgement) -> Result<Judgement, Setback> {
+        if self.cause.is_internal {
+            let (repository, head) = (self.cause.repository.id, &target.pinned.head.sha);
+            let mut ran = store::runs::latest_of_commit(&self.app.db, repository, head).await?;
+            let number = self.cause.event.pull_request().map(|it| it.number);
+            ran.retain(|it| it.event == TARGET && it.pull_request == number);
+            (target.workflows).retain(|it| !ran.iter().any(|run| run.workflow_path == it.path));
+        }
+        Ok(target)
     }
 
     pub async fn candidates(&mut self, commit: &Sha) -> Result<Candidates, Setback> {
@@ -153,7 +179,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    async fn read(&self, commit: &Sha) -> Result<Candidates, Setback> {
+    pub async fn read(&self, commit: &Sha) -> Result<Candidates, Setback> {
         let snapshot = snapshot::read(&self.mirror, commit, self.default_tip.as_ref()).await?;
         Ok(block_in_place(|| {
             Candidates::parse(snapshot, self.app.config.default_mode)

@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use crosscheck_policy::CONFIG_PATH;
 use sqlx::PgConnection;
 
 use super::cause::{Cause, is_gating};
 use super::decide::Verdict;
 use super::process::{Finding, Judgements};
+use super::ruling::Ruling;
 use super::{recorder, retry};
 use crate::app::App;
 use crate::ids::RunId;
@@ -24,6 +24,7 @@ pub async fn finding(
     app: &App,
     delivery: &Leased,
     finding: Finding,
+    ruling: Ruling,
 ) -> anyhow::Result<Option<Duration>> {
     if let Finding::Setback(_, setback) = &finding
         && let Some(delay) = retry::delay_after(setback, delivery, app.config.fetch_patience)
@@ -33,7 +34,7 @@ pub async fn finding(
         store::deliveries::defer_if_leased(&app.db, delivery, delay, Some(&detail)).await?;
         return Ok(Some(delay));
     }
-    commit(app, app.db.begin().await?, delivery, &finding).await?;
+    commit(app, app.db.begin().await?, delivery, &finding, &ruling).await?;
     Ok(None)
 }
 
@@ -43,8 +44,9 @@ pub async fn commit(
     mut tx: sqlx::PgTransaction<'_>,
     delivery: &Leased,
     finding: &Finding,
+    ruling: &Ruling,
 ) -> anyhow::Result<Vec<RunId>> {
-    let (outcome, detail) = summary(finding);
+    let (outcome, detail) = summary(finding, ruling);
     let mut runs = Vec::new();
     if !store::deliveries::finish_if_leased(&mut *tx, delivery, outcome, &detail).await? {
         return Ok(runs);
@@ -56,6 +58,10 @@ pub async fn commit(
         Finding::Setback(Some(cause), _) => unreadable(&mut tx, delivery, cause, &detail).await?,
         Finding::Setback(None, _) | Finding::Ignored(_) | Finding::Malformed(_) => {}
     }
+    ruling.carry_out(&mut tx).await?;
+    if delivery.event == "push" {
+        store::gates::tell_of_delivery(&mut *tx, delivery.id).await?;
+    }
     tx.commit().await?;
 
     match (outcome, finding) {
@@ -65,15 +71,19 @@ pub async fn commit(
         }
         _ => tracing::info!(event = delivery.event, "{detail}"),
     }
-    if outcome != DeliveryOutcome::Ignored {
+    app.wakeups.wake(Topic::Gates);
+    if outcome != DeliveryOutcome::Ignored || !ruling.is_empty() {
         app.wakeups.wake(Topic::Runs);
         app.wakeups.wake(Topic::Checks);
     }
     Ok(runs)
 }
 
-fn summary(finding: &Finding) -> (DeliveryOutcome, String) {
+fn summary(finding: &Finding, ruling: &Ruling) -> (DeliveryOutcome, String) {
     match finding {
+        Finding::Ignored(_) if let Some(detail) = &ruling.detail => {
+            (DeliveryOutcome::Processed, detail.clone())
+        }
         Finding::Ignored(reason) => (DeliveryOutcome::Ignored, reason.clone()),
         Finding::Malformed(reason) => (DeliveryOutcome::Failed, reason.clone()),
         Finding::Setback(_, setback) => (DeliveryOutcome::Failed, setback.to_string()),
@@ -91,10 +101,6 @@ fn tally(judged: &Judgements) -> String {
     );
     if let Some(mistake) = judged.config_mistake() {
         text += &format!(" The config is invalid: {mistake}");
-    }
-    if !judged.inactive_keys.is_empty() {
-        let keys = judged.inactive_keys.join("`, `");
-        text += &format!(" Not supported yet, and without effect: `{keys}` in {CONFIG_PATH}.");
     }
     text
 }

@@ -1,23 +1,23 @@
 //! Stores a judgement: runs, decisions, and the checks that say why something cannot run.
 
-use crosscheck_policy::Mode;
-use crosscheck_workflow::on::Inputs;
+use crosscheck_policy::{Mode, action, gate};
 use sqlx::PgConnection;
+use tokio::task::block_in_place;
 
 use super::cause::{Cause, has_checks, is_gating};
-use super::context::RunSubject;
-use super::decide::{Judged, Verdict};
+use super::context::{self, RunSubject};
+use super::decide::{Judged, Start, Verdict};
 use super::late::Order;
 use super::pin::{Obstacle, Pinned};
 use super::process::Judgements;
 use crate::app::App;
 use crate::ids::RunId;
-use crate::remote::Resolution;
 use crate::resource::{Decision, DecisionKind};
 use crate::store::check_parts::{Notice, Subject, Wanted};
 use crate::store::repositories::heads;
 use crate::store::runs::{Created, NewRun};
 use crate::store::{self, deliveries::Leased, events::Event, plans::NewPlan};
+use crate::vault::{self, Kind};
 
 const MAX_NAME_CHARS: usize = 255;
 /// A run at the end of so many `workflow_run` events causes no more of them.
@@ -83,13 +83,14 @@ impl<'a> Recorder<'a> {
     async fn workflow(&mut self, workflow: &Judged) -> anyhow::Result<Decision> {
         let (kind, detail, run_id) = match &workflow.verdict {
             Verdict::Start(mode, start) => {
-                let run = self.start(workflow, *mode, &start.0, &start.1).await?;
+                let run = self.start(workflow, *mode, start).await?;
                 (DecisionKind::Started, None, Some(run))
             }
             Verdict::Invalid(mode, invalid) => {
                 let errors = invalid.to_string();
-                let run = self.create_run(workflow, *mode).await?.id;
+                let run = self.create_run(workflow, *mode, false).await?.id;
                 store::runs::fail_at_start(&mut *self.tx, run, &errors).await?;
+                store::gates::tell_of_run(&mut *self.tx, run).await?;
                 let notice = Notice::InvalidWorkflow {
                     run,
                     errors: errors.clone(),
@@ -130,19 +131,45 @@ impl<'a> Recorder<'a> {
         &mut self,
         workflow: &Judged,
         mode: Mode,
-        resolution: &Resolution,
-        inputs: &Inputs,
+        Start {
+            resolution,
+            inputs,
+            base_sources,
+        }: &Start,
     ) -> anyhow::Result<RunId> {
-        let run = self.create_run(workflow, mode).await?;
+        let reads_ledger = action::is_used_by(&resolution.workflow);
+        let run = self.create_run(workflow, mode, reads_ledger).await?;
         let subject = self.subject(workflow);
         let mut github = subject.github(&self.app.config, &run, mode);
+        let vars = store::values::of_repository(
+            &mut *self.tx,
+            Kind::Variable,
+            self.cause.repository.id,
+            None,
+        );
+        let vars = vault::variables(vars.await?);
+        let may_count =
+            mode == Mode::Own && (has_checks(self.event) || self.delivery.root_run.is_some());
+        let roster = may_count.then(|| {
+            block_in_place(|| {
+                context::roster(
+                    resolution.workflow.clone(),
+                    github.clone(),
+                    self.cause,
+                    &vars,
+                )
+            })
+        });
         let plan = NewPlan {
             sources: &resolution.sources,
+            base_sources: base_sources.as_ref(),
             commits: &resolution.commits,
             github: &github,
             inputs: &inputs.typed,
+            vars: &vars,
+            roster: roster.as_deref(),
         };
-        let vars = store::plans::insert(self.tx, run.id, &plan).await?;
+        store::plans::insert(self.tx, run.id, &plan).await?;
         github.insert("event", self.cause.payload.clone());
         let run_name = (resolution.workflow.root()).title(github, inputs.typed.clone(), vars);
         if let Some(title) = &run_name {
@@ -170,7 +197,12 @@ impl<'a> Recorder<'a> {
         }
     }
 
-    async fn create_run(&mut self, workflow: &Judged, mode: Mode) -> sqlx::Result<Created> {
+    async fn create_run(
+        &mut self,
+        workflow: &Judged,
+        mode: Mode,
+        reads_ledger: bool,
+    ) -> sqlx::Result<Created> {
         let run = NewRun {
             repository: self.cause.repository.id,
             delivery: self.delivery.id,
@@ -186,6 +218,9 @@ impl<'a> Recorder<'a> {
             actor: self.cause.actor(),
             late: self.is_late,
             has_checks: has_checks(self.event),
+            from_fork: self.cause.runs_a_fork(self.event),
+            root_run: self.delivery.root_run,
+            reads_ledger,
         };
         store::runs::insert(&mut *self.tx, &run).await
     }
@@ -196,16 +231,16 @@ impl<'a> Recorder<'a> {
         }
         let commit = (self.cause.repository.id, &self.pinned.head.sha);
         let subject = Subject::Workflow(&self.pinned.git_ref, &workflow.path);
+        // No notice may speak for the gate.
+        let is_reserved = workflow.name.trim().eq_ignore_ascii_case(gate::NAME);
+        let name = if is_reserved {
+            &workflow.path
+        } else {
+            &workflow.name
+        };
         let mode = mode.into();
         let wanted = Wanted::Notice { mode, notice };
-        store::check_parts::put(
-            self.tx,
-            commit,
-            &subject,
-            &shortened(&workflow.name),
-            &wanted,
-        )
-        .await
+        store::check_parts::put(self.tx, commit, &subject, &shortened(name), &wanted).await
     }
 }
 

@@ -6,6 +6,7 @@ use super::retry::Setback;
 use crate::app::App;
 use crate::store;
 use crate::store::deliveries::{Dispatches, Leased};
+use crate::store::pull_deliveries::REASSESS;
 
 /// The sender of what is done with a `GITHUB_TOKEN` of GitHub's.
 const ACTIONS_BOT: &str = "github-actions[bot]";
@@ -15,6 +16,11 @@ const MAX_DISPATCHES_AN_HOUR: i64 = 100;
 /// Why the event starts nothing.
 pub async fn reason(app: &App, cause: &Cause) -> Result<Option<String>, Setback> {
     let name = cause.name.as_str();
+    if cause.is_internal && name == REASSESS {
+        return Ok(Some(
+            "The pull request's terms were drawn again.".to_owned(),
+        ));
+    }
     let is_no_webhook = matches!(name, "schedule" | "pull_request_target") && !cause.is_internal;
     let Some(event) = cause.for_filters(name).ok().filter(|_| !is_no_webhook) else {
         return Ok(Some(format!("Crosscheck starts no workflows on `{name}`.")));

@@ -21,9 +21,27 @@ pub struct TooLarge(pub usize);
 pub struct Snapshot {
     pub workflows: BTreeMap<String, Content>,
     /// From the default branch, so that a pull request cannot grant itself anything.
-    pub config: Option<Content>,
-    /// A file there that looks meant to be the config, such as `config.yaml`.
-    pub misnamed_config: Option<String>,
+    pub config: ConfigFile,
+}
+
+pub enum ConfigFile {
+    Absent,
+    Present(Content),
+    /// A file that looks meant to be the config, such as `config.yaml`.
+    Misnamed(String),
+}
+
+impl ConfigFile {
+    fn new(content: Option<Content>, beside: &[File]) -> Self {
+        match (
+            content,
+            beside.iter().find(|it| is_misnamed_config(&it.path)),
+        ) {
+            (Some(content), _) => Self::Present(content),
+            (None, Some(file)) => Self::Misnamed(file.path.clone()),
+            (None, None) => Self::Absent,
+        }
+    }
 }
 
 pub async fn read(
@@ -45,17 +63,26 @@ pub async fn read(
         let message = format!("the commit has more than {MAX_WORKFLOWS} workflow files");
         return Err(Setback::Final(message));
     }
-    let mut paths = beside_config.iter().map(|file| &file.path);
-    let misnamed_config = paths.find(|path| is_misnamed_config(path)).cloned();
-    files.extend((beside_config.into_iter()).filter(|file| file.path == CONFIG_PATH));
+    let (config, beside): (Vec<_>, Vec<_>) = beside_config.into_iter().partition(is_config);
+    files.extend(config);
 
     let mut workflows = contents(mirror, files).await?;
-    let config = workflows.remove(CONFIG_PATH);
-    Ok(Snapshot {
-        workflows,
-        config,
-        misnamed_config,
-    })
+    let config = ConfigFile::new(workflows.remove(CONFIG_PATH), &beside);
+    Ok(Snapshot { workflows, config })
+}
+
+/// A commit's own copy, which decides nothing until it is merged.
+pub async fn config(mirror: &Mirror, commit: &Sha) -> Result<ConfigFile, Setback> {
+    let files = mirror.files(commit, &[CONFIG_FOLDER.to_owned()]).await?;
+    let (config, beside): (Vec<_>, Vec<_>) = files.into_iter().partition(is_config);
+    Ok(ConfigFile::new(
+        contents(mirror, config).await?.remove(CONFIG_PATH),
+        &beside,
+    ))
+}
+
+fn is_config(file: &File) -> bool {
+    file.path == CONFIG_PATH
 }
 
 async fn contents(mirror: &Mirror, files: Vec<File>) -> Result<BTreeMap<String, Content>, Setback> {

@@ -13,7 +13,7 @@ use super::payload::Event;
 use crate::app::App;
 use crate::ids::{RefName, RepositoryId, Sha};
 use crate::resource::Time;
-use crate::store::repositories::surveys::{self, Listener, Listeners, Scope, Survey};
+use crate::store::repositories::surveys::{self, Listener, Listeners, Scope, Stance, Survey};
 use crate::store::{self, Result, schedules::Entry};
 
 /// How long a push whose webhook was lost can keep a new workflow from hearing events.
@@ -80,11 +80,23 @@ pub async fn of_default_branch(
     };
     let active = candidates.filter(|_| !cause.envelope.repository.archived);
     let entries = block_in_place(|| active.map(|it| schedules(it, read_at)).unwrap_or_default());
+    let stance = candidates.map_or_else(|| stance_without_files(app, tip), Candidates::stance);
     let mut tx = app.db.begin().await?;
     if surveys::put(&mut *tx, cause.repository.id, Scope::DefaultBranch, &survey).await? {
         store::schedules::replace(&mut *tx, cause.repository.id, &entries).await?;
+        surveys::set_stance(&mut *tx, cause.repository.id, &stance).await?;
     }
     tx.commit().await
+}
+
+fn stance_without_files(app: &App, tip: Option<&Sha>) -> Stance {
+    Stance {
+        is_gated: tip.is_some() || app.config.default_mode == Mode::Own,
+        config: match tip {
+            Some(_) => Err("the default branch has too many workflow files to be read".to_owned()),
+            None => Ok(Vec::new()),
+        },
+    }
 }
 
 pub async fn of_pull_request(

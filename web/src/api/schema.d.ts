@@ -58,6 +58,64 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/audit": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the audit of bypasses, newest first */
+        get: operations["list_audit"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/bypasses": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the operators' bypasses that are in force, newest first */
+        get: operations["list_bypasses"];
+        put?: never;
+        /**
+         * Bypass jobs in all pull requests for a while
+         * @description It reaches the jobs that wait or are yet to come, and none under `never-bypass`.
+         */
+        post: operations["open_bypass"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/bypasses/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /**
+         * End an operator's bypass early
+         * @description The jobs that it has bypassed stay so.
+         */
+        delete: operations["end_bypass"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/caches": {
         parameters: {
             query?: never;
@@ -167,6 +225,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/gate": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get the gate's verdict on a pull request or a merge group
+         * @description It is judged for this request, so it is never behind. 404 where there is no gate.
+         */
+        get: operations["get_gate"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/jobs/{id}": {
         parameters: {
             query?: never;
@@ -212,7 +290,7 @@ export interface paths {
         put?: never;
         /**
          * Re-run a job, and those that need it
-         * @description 409 unless its run has finished.
+         * @description 409 unless its run has finished, or the job has failed or was cancelled.
          */
         post: operations["rerun_job"];
         delete?: never;
@@ -343,7 +421,7 @@ export interface paths {
         put?: never;
         /**
          * Re-run the jobs that failed or were cancelled, and those that need them
-         * @description 409 unless the run has finished and has such a job.
+         * @description The rest of the run may still be going. 409 if it has no such job.
          */
         post: operations["rerun_failed_jobs"];
         delete?: never;
@@ -382,6 +460,23 @@ export interface paths {
         post?: never;
         /** Delete a secret */
         delete: operations["delete_secret"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/ungated-merges": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the pull requests that were merged without a green gate, newest first */
+        get: operations["list_ungated_merges"];
+        put?: never;
+        post?: never;
+        delete?: never;
         options?: never;
         head?: never;
         patch?: never;
@@ -555,6 +650,37 @@ export interface components {
         };
         /** Format: int64 */
         AttemptId: number;
+        AuditEntry: components["schemas"]["Bypass"] & {
+            /** Format: date-time */
+            at: string;
+            /** Format: int64 */
+            id: number;
+            /** @description Their names or, where none was bypassed, the patterns. */
+            jobs: string[];
+            kind: components["schemas"]["AuditKind"];
+            /** Format: int32 */
+            pull_request?: number | null;
+            repository?: components["schemas"]["RepositoryName"] | null;
+            run_id?: components["schemas"]["RunId"] | null;
+            /**
+             * Format: int64
+             * @description Machine time, estimated from recent runs that passed. Null where there are none.
+             */
+            saved_seconds?: number | null;
+            sha?: components["schemas"]["Sha"] | null;
+        };
+        /** @enum {string} */
+        AuditKind: "granted" | "withdrawn" | "refused" | "opened" | "ended";
+        /** @description Who, by which rule, and why. */
+        Bypass: {
+            /** @description Empty where no person was needed, as with `paths-only`. */
+            by: string[];
+            reason: string;
+            rule: string;
+            source: components["schemas"]["BypassSource"];
+        };
+        /** @enum {string} */
+        BypassSource: "rule" | "command" | "operator" | "action";
         Cache: {
             /** Format: date-time */
             created_at: string;
@@ -579,7 +705,7 @@ export interface components {
             version: string;
         };
         /** @enum {string} */
-        Conclusion: "success" | "failure" | "cancelled" | "skipped" | "timed_out";
+        Conclusion: "success" | "failure" | "cancelled" | "skipped" | "timed_out" | "bypassed";
         /** @description A workflow's run, or the reason that there is none. */
         Decision: {
             detail?: string | null;
@@ -632,6 +758,56 @@ export interface components {
         };
         /** Format: int64 */
         EntryId: number;
+        /** @description The verdict on a pull request's head, or on a merge group. */
+        Gate: components["schemas"]["GateVerdict"] & {
+            merge_group: boolean;
+            /** Format: int32 */
+            pull_request?: number | null;
+            repository: components["schemas"]["RepositoryName"];
+            sha: components["schemas"]["Sha"];
+        };
+        GateJob: {
+            /** @description It neither blocks nor delays. */
+            advisory: boolean;
+            bypass?: components["schemas"]["Bypass"] | null;
+            /** Format: int64 */
+            job_id?: number | null;
+            name: string;
+            /** Format: int64 */
+            run_id?: number | null;
+            /** Format: int64 */
+            seconds?: number | null;
+            standing: components["schemas"]["GateStanding"];
+            /** @description The gate set it aside. No machine was saved, since Crosscheck does not decide whether it runs. */
+            waived: boolean;
+            /** @description Empty for a check that belongs to no known workflow. */
+            workflow: string;
+        };
+        GateNotRun: {
+            reason: string;
+            /** @description Its path. */
+            workflow: string;
+        };
+        /**
+         * @description The gravest first.
+         * @enum {string}
+         */
+        GateStanding: "failed" | "timed_out" | "cancelled" | "blocked" | "running" | "queued" | "expected" | "bypassed" | "excused" | "passed" | "skipped";
+        /** @enum {string} */
+        GateState: "pending" | "success" | "failure" | "action_required";
+        GateVerdict: {
+            /** @description The gravest first. */
+            jobs: components["schemas"]["GateJob"][];
+            not_run: components["schemas"]["GateNotRun"][];
+            /** @description Refused bypasses and accepted changes. */
+            notes: string[];
+            /** @description What stands in the way, besides jobs. */
+            problems: string[];
+            state: components["schemas"]["GateState"];
+            title: string;
+            /** @description Whether approving the commit would help. */
+            wants_approval: boolean;
+        };
         /** @description One attempt of a job: the latest, unless another was asked for. */
         Job: {
             /** @description The name of the agent that took it. */
@@ -642,6 +818,7 @@ export interface components {
              */
             attempt: number;
             attempt_id: components["schemas"]["AttemptId"];
+            bypass?: components["schemas"]["Bypass"] | null;
             /** Format: date-time */
             completed_at?: string | null;
             conclusion?: components["schemas"]["Conclusion"] | null;
@@ -672,6 +849,21 @@ export interface components {
         };
         /** @enum {string} */
         Mode: "observe" | "shadow" | "own";
+        NewBypass: {
+            /** @description Who the audit and the checks name. `an operator` if absent. */
+            by?: string | null;
+            /** @description Patterns, as in the config. */
+            jobs: string[];
+            /** @description Whether it also holds in merge groups. */
+            merge_groups?: boolean;
+            reason: string;
+            repository?: components["schemas"]["RepositoryName"] | null;
+            /**
+             * Format: int64
+             * @description At most 7 days.
+             */
+            seconds: number;
+        };
         NewValue: {
             /**
              * @description For a secret: only runs on refs that match one of these, such as `refs/tags/v*`, get it.
@@ -680,6 +872,22 @@ export interface components {
             refs?: string[] | null;
             value: string;
         };
+        /** @description Bypasses jobs in all pull requests for a while, as when their machines are down. */
+        OperatorBypass: {
+            by: string;
+            /** Format: date-time */
+            created_at: string;
+            /** Format: date-time */
+            ends_at: string;
+            id: components["schemas"]["OperatorBypassId"];
+            /** @description Patterns, as in the config. */
+            jobs: string[];
+            merge_groups: boolean;
+            reason: string;
+            repository?: components["schemas"]["RepositoryName"] | null;
+        };
+        /** Format: int64 */
+        OperatorBypassId: number;
         Page_Agent: {
             items: {
                 /** Format: int64 */
@@ -719,6 +927,29 @@ export interface components {
                 /** @description False for a single file that was uploaded as it is. */
                 zipped: boolean;
             }[];
+            /** @description Pass it as `cursor` to get the next page. */
+            next: string | null;
+        };
+        Page_AuditEntry: {
+            items: (components["schemas"]["Bypass"] & {
+                /** Format: date-time */
+                at: string;
+                /** Format: int64 */
+                id: number;
+                /** @description Their names or, where none was bypassed, the patterns. */
+                jobs: string[];
+                kind: components["schemas"]["AuditKind"];
+                /** Format: int32 */
+                pull_request?: number | null;
+                repository?: components["schemas"]["RepositoryName"] | null;
+                run_id?: components["schemas"]["RunId"] | null;
+                /**
+                 * Format: int64
+                 * @description Machine time, estimated from recent runs that passed. Null where there are none.
+                 */
+                saved_seconds?: number | null;
+                sha?: components["schemas"]["Sha"] | null;
+            })[];
             /** @description Pass it as `cursor` to get the next page. */
             next: string | null;
         };
@@ -770,6 +1001,23 @@ export interface components {
                 subject?: string | null;
                 /** Format: int32 */
                 tries: number;
+            }[];
+            /** @description Pass it as `cursor` to get the next page. */
+            next: string | null;
+        };
+        Page_OperatorBypass: {
+            items: {
+                by: string;
+                /** Format: date-time */
+                created_at: string;
+                /** Format: date-time */
+                ends_at: string;
+                id: components["schemas"]["OperatorBypassId"];
+                /** @description Patterns, as in the config. */
+                jobs: string[];
+                merge_groups: boolean;
+                reason: string;
+                repository?: components["schemas"]["RepositoryName"] | null;
             }[];
             /** @description Pass it as `cursor` to get the next page. */
             next: string | null;
@@ -828,6 +1076,23 @@ export interface components {
                 updated_at: string;
                 /** @description A variable's. A secret's is never shown. */
                 value?: string | null;
+            }[];
+            /** @description Pass it as `cursor` to get the next page. */
+            next: string | null;
+        };
+        Page_UngatedMerge: {
+            items: {
+                /** @description What the gate said. */
+                gate: string;
+                /** Format: int64 */
+                id: number;
+                /** Format: date-time */
+                merged_at: string;
+                merged_by: string;
+                /** Format: int32 */
+                pull_request: number;
+                repository: components["schemas"]["RepositoryName"];
+                sha: components["schemas"]["Sha"];
             }[];
             /** @description Pass it as `cursor` to get the next page. */
             next: string | null;
@@ -933,6 +1198,20 @@ export interface components {
             /** Format: int32 */
             step: number;
         };
+        /** @description A pull request that was merged while its gate was not green. */
+        UngatedMerge: {
+            /** @description What the gate said. */
+            gate: string;
+            /** Format: int64 */
+            id: number;
+            /** Format: date-time */
+            merged_at: string;
+            merged_by: string;
+            /** Format: int32 */
+            pull_request: number;
+            repository: components["schemas"]["RepositoryName"];
+            sha: components["schemas"]["Sha"];
+        };
     };
     responses: never;
     parameters: never;
@@ -1023,6 +1302,137 @@ export interface operations {
                 content: {
                     "application/octet-stream": string;
                 };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_audit: {
+        parameters: {
+            query?: {
+                /** @description `OWNER/NAME`, in any letter case. */
+                repo?: components["schemas"]["RepositoryName"];
+                pull_request?: number;
+                /** @description `next`, from the page before. */
+                cursor?: string;
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A page of entries */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_AuditEntry"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_bypasses: {
+        parameters: {
+            query?: {
+                /** @description `next`, from the page before. */
+                cursor?: string;
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A page of bypasses */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_OperatorBypass"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    open_bypass: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewBypass"];
+            };
+        };
+        responses: {
+            /** @description The bypass */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["OperatorBypass"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    end_bypass: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: components["schemas"]["OperatorBypassId"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description It has ended */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
             /** @description An error */
             default: {
@@ -1218,6 +1628,42 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Run"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_gate: {
+        parameters: {
+            query: {
+                /** @description `OWNER/NAME`, in any letter case. */
+                repo: components["schemas"]["RepositoryName"];
+                /** @description Alone, it means the pull request's newest head. */
+                pull_request?: number;
+                /** @description A head, or a merge group's commit, in full. */
+                sha?: components["schemas"]["Sha"];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The verdict, and its reasons */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Gate"];
                 };
             };
             /** @description An error */
@@ -1665,6 +2111,41 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["StoredValue"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_ungated_merges: {
+        parameters: {
+            query?: {
+                /** @description `OWNER/NAME`, in any letter case. */
+                repo?: components["schemas"]["RepositoryName"];
+                /** @description `next`, from the page before. */
+                cursor?: string;
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A page of merges */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_UngatedMerge"];
                 };
             };
             /** @description An error */

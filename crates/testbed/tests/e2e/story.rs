@@ -145,8 +145,11 @@ impl Story {
             .collect()
     }
 
+    /// All but the gate's.
     pub async fn check_runs(&self, sha: &str) -> Vec<CheckRun> {
-        self.checks(&self.repo, sha).await.unwrap()
+        let mut checks = self.checks(&self.repo, sha).await.unwrap();
+        checks.retain(|it| it.name != "crosscheck");
+        checks
     }
 
     /// `name: state` for each check run, by name and then by age.

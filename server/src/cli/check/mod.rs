@@ -1,5 +1,6 @@
 //! `check`: validates workflows and the config, and warns of what a move would break. Offline.
 
+mod jobs;
 mod report;
 mod repository;
 mod target;

@@ -3,13 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result, ensure};
-use crosscheck_policy::{CONFIG_PATH, Config, Mode, is_misnamed_config, unmatched_names};
+use crosscheck_policy::{
+    CONFIG_PATH, Config, JobName, Mode, Rules, is_misnamed_config, unmatched_jobs, unmatched_names,
+};
 use crosscheck_workflow::lint::{Document, Documents, Rule, Warning, split_links};
 use crosscheck_workflow::metadata::Metadata;
 use crosscheck_workflow::{Diagnostic, Invalid, Parsed, Position, Resolved, is_workflow_path};
 
-use super::Report;
 use super::target::{Target, repository_files};
+use super::{Report, jobs};
 use crate::disk::read_source;
 
 const MAX_FILES: usize = 2000;
@@ -119,13 +121,16 @@ impl Repository {
             return Some(Diagnostic::new(path, Position::START, message));
         }
         let source = self.sources.get(path)?;
-        if let Err(error) = Config::parse(source) {
+        if let Err(error) = Config::parse(source).and_then(|_| Rules::parse(source)) {
             return Some(Diagnostic::new(path, error.position, error.message));
         }
         if path == CONFIG_PATH {
             let paths = self.sources.keys().map(String::as_str);
             let workflows: Vec<_> = paths.filter(|it| is_workflow_path(it)).collect();
             warnings.extend(unmatched_names(source, &workflows));
+            let jobs = jobs::of(&self.documents, &self.sources);
+            let names = jobs.iter().map(|(workflow, job)| JobName { workflow, job });
+            warnings.extend(unmatched_jobs(source, &names.collect::<Vec<_>>()));
         }
         None
     }

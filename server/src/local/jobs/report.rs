@@ -30,7 +30,7 @@ impl Report<'_> {
             Some(Conclusion::Success) => GREEN,
             Some(Conclusion::Failure | Conclusion::TimedOut) => RED,
             Some(Conclusion::Cancelled) => YELLOW,
-            Some(Conclusion::Skipped) | None => DIM,
+            Some(Conclusion::Skipped | Conclusion::Bypassed) | None => DIM,
         };
         let mut text = styled(style, self.result(id));
         text.extend(run_time(job).map(|time| format!(" after {}", shown(time))));

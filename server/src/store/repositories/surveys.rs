@@ -7,7 +7,7 @@ use sqlx::types::Json;
 
 use crate::ids::{RepositoryId, Sha};
 use crate::resource::{Mode, Time};
-use crate::store::{Result, json};
+use crate::store::{Result, json, text};
 
 #[derive(Clone, Copy)]
 pub enum Scope {
@@ -80,7 +80,8 @@ pub async fn find(
     sqlx::query!(
         r#"select git_ref, head_sha as "head_sha: Sha", listeners as "listeners: Json<Listeners>",
                   default_mode, read_at
-           from surveys where repository_id = $1 and pull_request = $2"#,
+           from surveys
+           where repository_id = $1 and pull_request = $2 and (is_gated is not null or $2 > 0)"#,
         repository.0,
         scope.number(),
     )
@@ -119,6 +120,48 @@ pub async fn put(
         survey.default_mode as _,
     );
     Ok(written.execute(db).await?.rows_affected() == 1)
+}
+
+/// What the default branch says of pull requests.
+#[derive(Clone)]
+pub struct Stance {
+    pub is_gated: bool,
+    /// Empty if there is no file. The error is why it cannot be read.
+    pub config: std::result::Result<Vec<u8>, String>,
+}
+
+pub async fn set_stance(
+    db: impl PgExecutor<'_>,
+    repository: RepositoryId,
+    stance: &Stance,
+) -> Result<()> {
+    sqlx::query!(
+        "update surveys set is_gated = $2, config = $3, config_error = $4
+         where repository_id = $1 and pull_request = 0",
+        repository.0,
+        stance.is_gated,
+        stance.config.as_deref().ok(),
+        stance.config.as_ref().err().map(|it| text(it)),
+    )
+    .execute(db)
+    .await?;
+    Ok(())
+}
+
+pub async fn stance(db: impl PgExecutor<'_>, repository: RepositoryId) -> Result<Option<Stance>> {
+    sqlx::query!(
+        r#"select is_gated as "is_gated!", config, config_error from surveys
+           where repository_id = $1 and pull_request = 0 and is_gated is not null"#,
+        repository.0,
+    )
+    .map(|row| Stance {
+        is_gated: row.is_gated,
+        config: row
+            .config_error
+            .map_or(Ok(row.config.unwrap_or_default()), Err),
+    })
+    .fetch_optional(db)
+    .await
 }
 
 /// Notes that the default branch was still at `head_sha`.

@@ -1,0 +1,153 @@
+//! `/api/v1/bypasses` and `/api/v1/audit`
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::Json;
+use axum::extract::State;
+use axum::http::StatusCode;
+use crosscheck_policy::JobPatterns;
+use serde::Deserialize;
+use utoipa::{IntoParams, ToSchema};
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use super::known_id;
+use super::paging::Paging;
+use crate::app::App;
+use crate::http::{JsonBody, Path, Problem, Query, Result};
+use crate::ids::{OperatorBypassId, RepositoryName};
+use crate::resource::{AuditEntry, OperatorBypass, Page};
+use crate::store::{self, Window, operator_bypasses};
+use crate::wake::Topic;
+
+const MAX_SECONDS: u64 = 7 * 24 * 60 * 60;
+const MAX_PATTERNS: usize = 100;
+const MAX_TEXT_CHARS: usize = 300;
+
+pub fn routes() -> OpenApiRouter<Arc<App>> {
+    (OpenApiRouter::new().routes(routes!(list_bypasses, open_bypass)))
+        .routes(routes!(end_bypass))
+        .routes(routes!(list_audit))
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct NewBypass {
+    /// Patterns, as in the config.
+    jobs: Vec<String>,
+    reason: String,
+    /// At most 7 days.
+    seconds: u64,
+    /// `OWNER/NAME`. All repositories if absent.
+    repository: Option<RepositoryName>,
+    /// Who the audit and the checks name. `an operator` if absent.
+    by: Option<String>,
+    /// Whether it also holds in merge groups.
+    #[serde(default)]
+    merge_groups: bool,
+}
+
+impl NewBypass {
+    fn check(&self) -> Result<(), String> {
+        let is_text = |text: &String| (1..=MAX_TEXT_CHARS).contains(&text.trim().chars().count());
+        if !(1..=MAX_PATTERNS).contains(&self.jobs.len()) {
+            Err(format!("give 1 to {MAX_PATTERNS} patterns of jobs"))
+        } else if !is_text(&self.reason) || !self.by.iter().all(is_text) {
+            Err(format!(
+                "the reason, and who gives it, have 1 to {MAX_TEXT_CHARS} characters"
+            ))
+        } else if !(1..=MAX_SECONDS).contains(&self.seconds) {
+            Err("a bypass lasts from 1 second to 7 days".to_owned())
+        } else {
+            JobPatterns::parse(&self.jobs).map(drop)
+        }
+    }
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct AuditFilter {
+    /// `OWNER/NAME`, in any letter case.
+    repo: Option<RepositoryName>,
+    pull_request: Option<i32>,
+}
+
+/// Bypass jobs in all pull requests for a while
+///
+/// It reaches the jobs that wait or are yet to come, and none under `never-bypass`.
+#[utoipa::path(post, path = "/api/v1/bypasses", tag = "bypasses", request_body = NewBypass,
+    responses((status = 201, description = "The bypass", body = OperatorBypass)))]
+async fn open_bypass(
+    State(app): State<Arc<App>>,
+    JsonBody(wanted): JsonBody<NewBypass>,
+) -> Result<(StatusCode, Json<Option<OperatorBypass>>)> {
+    wanted
+        .check()
+        .map_err(|why| Problem::new(StatusCode::UNPROCESSABLE_ENTITY, why))?;
+    let new = operator_bypasses::New {
+        repository: known_id(&app, wanted.repository.as_ref()).await?,
+        jobs: &wanted.jobs,
+        by: wanted.by.as_deref().unwrap_or("an operator").trim(),
+        reason: wanted.reason.trim(),
+        merge_groups: wanted.merge_groups,
+        lasts: Duration::from_secs(wanted.seconds),
+    };
+    let mut tx = app.db.begin().await?;
+    let id = operator_bypasses::open(&mut tx, &new).await?;
+    let created = operator_bypasses::list(
+        &mut *tx,
+        Window {
+            before: id.0 + 1,
+            limit: 1,
+        },
+    )
+    .await?
+    .pop();
+    tx.commit().await?;
+    app.wakeups.wake(Topic::Runs);
+    app.wakeups.wake(Topic::Gates);
+    Ok((StatusCode::CREATED, Json(created)))
+}
+
+/// List the operators' bypasses that are in force, newest first
+#[utoipa::path(get, path = "/api/v1/bypasses", tag = "bypasses", params(Paging),
+    responses((status = 200, description = "A page of bypasses", body = Page<OperatorBypass>)))]
+async fn list_bypasses(
+    State(app): State<Arc<App>>,
+    Query(paging): Query<Paging>,
+) -> Result<Json<Page<OperatorBypass>>> {
+    let bypasses = operator_bypasses::list(&app.db, paging.window()?).await?;
+    Ok(Json(paging.page(bypasses, |it| it.id.0)))
+}
+
+/// End an operator's bypass early
+///
+/// The jobs that it has bypassed stay so.
+#[utoipa::path(delete, path = "/api/v1/bypasses/{id}", tag = "bypasses", params(("id" = OperatorBypassId, Path)),
+    responses((status = 204, description = "It has ended")))]
+async fn end_bypass(
+    State(app): State<Arc<App>>,
+    Path(id): Path<OperatorBypassId>,
+) -> Result<StatusCode> {
+    let mut tx = app.db.begin().await?;
+    if !operator_bypasses::end(&mut tx, id).await? {
+        return Err(Problem::not_found(format_args!("bypass {id} in force")));
+    }
+    tx.commit().await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+/// List the audit of bypasses, newest first
+#[utoipa::path(get, path = "/api/v1/audit", tag = "bypasses", params(AuditFilter, Paging),
+    responses((status = 200, description = "A page of entries", body = Page<AuditEntry>)))]
+async fn list_audit(
+    State(app): State<Arc<App>>,
+    Query(filter): Query<AuditFilter>,
+    Query(paging): Query<Paging>,
+) -> Result<Json<Page<AuditEntry>>> {
+    let repository = known_id(&app, filter.repo.as_ref()).await?;
+    let entries =
+        store::audit::list(&app.db, repository, filter.pull_request, paging.window()?).await?;
+    Ok(Json(paging.page(entries, |it| it.id)))
+}

@@ -1,0 +1,253 @@
+//! Notes what a commit's files promise, so that the gate can tell what is missing and why.
+
+mod start;
+
+use crosscheck_expr::Object;
+use crosscheck_policy::gate::{Outline, Sketch, Start};
+use crosscheck_policy::{CONFIG_PATH, Config, Mode, Rules, is_misnamed_config};
+use crosscheck_workflow::on::Occasion;
+use crosscheck_workflow::{Changes, Invalid, Parsed, Resolved, Workflow, skip_marker};
+use tokio::task::block_in_place;
+
+use self::start::Occasions;
+use super::base::Base;
+use super::candidates::{self, Candidate, Candidates};
+use super::cause::{Cause, TARGET};
+use super::pin::{Obstacle, Pinned};
+use super::retry::Setback;
+use super::standards::Standards;
+use super::{changes, context, snapshot};
+use crate::app::App;
+use crate::git::Mirror;
+use crate::vault::{self, Kind};
+use crate::{remote, store};
+
+/// With more, `paths-only` grants nothing.
+const MAX_CHANGED_PATHS: usize = 20_000;
+
+#[derive(Clone)]
+pub struct Outlined {
+    pub outline: Outline,
+    /// Otherwise the outline has no workflows.
+    pub is_gated: bool,
+}
+
+pub struct Outliner<'a> {
+    pub app: &'a App,
+    pub cause: &'a Cause,
+    pub mirror: &'a Mirror,
+    pub pinned: &'a Pinned,
+    pub standards: &'a Standards,
+    pub base: &'a Base<'a>,
+    /// The default branch, if it has workflows for `pull_request_target`.
+    pub target: Option<(&'a Pinned, &'a Candidates)>,
+}
+
+/// What all of a commit's sketches share.
+struct Easel<'a> {
+    occasions: Occasions<'a>,
+    vars: Object,
+    /// Jobs are compared with the base's, so even those of workflows that do not start matter.
+    compares: bool,
+}
+
+impl Outliner<'_> {
+    pub async fn outline(&self, head: &Candidates) -> Result<Outlined, Setback> {
+        let policy = self.standards.policy.as_ref().ok();
+        // A fork must not bring a gate to a repository that has none.
+        let is_gated =
+            self.standards.is_gated || (head.has_own_workflow() && !self.cause.is_from_fork());
+        let on_base = match is_gated && policy.is_some_and(|it| it.guards_jobs()) {
+            true => self.base.workflows().await?,
+            false => None,
+        };
+        let mut occasions = Occasions::new(self.cause, skip_marker(&self.pinned.head.message));
+        let mut files = [Some(head), on_base, self.target.map(|it| it.1)]
+            .into_iter()
+            .flatten();
+        let reads_paths = policy.is_some_and(|it| it.reads_paths());
+        let changed = match reads_paths || (is_gated && files.any(|it| occasions.need_changes(it)))
+        {
+            true => changes::of(self.mirror, &self.cause.event, self.pinned).await?,
+            false => None,
+        };
+        occasions.changes = changed.as_deref().map_or(Changes::Unknown, Changes::Paths);
+
+        let mut outline = Outline {
+            base_branch: self
+                .cause
+                .event
+                .base_branch()
+                .map_or("", |it| it.short())
+                .to_owned(),
+            obstacle: self.pinned.obstacle.and_then(describe).map(str::to_owned),
+            is_held: self.pinned.obstacle == Some(Obstacle::Fork),
+            changed: changed
+                .clone()
+                .filter(|it| reads_paths && it.len() <= MAX_CHANGED_PATHS),
+            lacked_modes: head.lacks_modes(),
+            ..Outline::default()
+        };
+        if is_gated {
+            let repository = self.cause.repository.id;
+            let vars = store::values::of_repository(&self.app.db, Kind::Variable, repository, None);
+            let easel = Easel {
+                occasions,
+                vars: vault::variables(vars.await?),
+                compares: on_base.is_some(),
+            };
+            outline.workflows = self.sketches(&easel, head).await?;
+            if let Some(base) = on_base {
+                outline.on_base = Some(self.sketches(&easel, base).await?);
+            }
+            outline.config = self.config().await?;
+        }
+        Ok(Outlined { outline, is_gated })
+    }
+
+    /// If the commit changes the config: what is wrong with its copy.
+    async fn config(&self) -> Result<Option<Result<(), String>>, Setback> {
+        let touched = self.base.touched().await?;
+        if !touched
+            .iter()
+            .any(|it| it == CONFIG_PATH || is_misnamed_config(it))
+        {
+            return Ok(None);
+        }
+        let file = snapshot::config(self.mirror, &self.pinned.source).await?;
+        let checked = candidates::config_source(&file).and_then(|source| {
+            Config::parse(&source)?;
+            Rules::parse(&source).map(drop)
+        });
+        Ok(Some(checked.map_err(|it| it.to_string())))
+    }
+
+    async fn sketches(
+        &self,
+        easel: &Easel<'_>,
+        files: &Candidates,
+    ) -> Result<Vec<Sketch>, Setback> {
+        let pull = self.cause.event.pull_request();
+        let branch = pull.map_or(&self.pinned.git_ref, |it| &it.head.branch.0);
+        let pushed = Pinned::at(branch.clone(), self.pinned.head.clone());
+        let (mut sketches, mut parsed) = (Vec::new(), Parsed::default());
+        for candidate in files.workflows.iter().filter(|it| !is_only_called(it)) {
+            let start = easel.occasions.start(candidate);
+            let (event, pinned) = match start {
+                Start::OnPush => ("push", &pushed),
+                _ => (self.cause.name.as_str(), self.pinned),
+            };
+            sketches.push(
+                self.sketch(
+                    easel,
+                    (files, &mut parsed),
+                    candidate,
+                    start,
+                    (event, pinned),
+                )
+                .await?,
+            );
+        }
+        // Only the default branch's copy of these runs, so no other can stand for a job.
+        let Some((pinned, files)) = self.target else {
+            return Ok(sketches);
+        };
+        let mut parsed = Parsed::default();
+        for candidate in files.workflows.iter().filter(|it| it.lists(TARGET)) {
+            sketches
+                .retain(|it| it.path != candidate.path || !matches!(it.start, Start::NotNow(_)));
+            if !sketches.iter().any(|it| it.path == candidate.path) {
+                let start = easel.occasions.start_as_target(candidate);
+                sketches.push(
+                    self.sketch(
+                        easel,
+                        (files, &mut parsed),
+                        candidate,
+                        start,
+                        (TARGET, pinned),
+                    )
+                    .await?,
+                );
+            }
+        }
+        Ok(sketches)
+    }
+
+    async fn sketch(
+        &self,
+        easel: &Easel<'_>,
+        (files, parsed): (&Candidates, &mut Parsed),
+        candidate: &Candidate,
+        start: Start,
+        (event, pinned): (&str, &Pinned),
+    ) -> Result<Sketch, Setback> {
+        let mut sketch = Sketch {
+            path: candidate.path.clone(),
+            name: candidate.name().to_owned(),
+            is_own: files.mode(&candidate.path) == Ok(Mode::Own),
+            start,
+            jobs: Vec::new(),
+        };
+        let matters = easel.compares || !matches!(sketch.start, Start::NotNow(_));
+        let Some(workflow) = candidate.workflow.as_ref().ok().filter(|_| matters) else {
+            return Ok(sketch);
+        };
+        let occasion = Occasion {
+            workflow_name: &sketch.name,
+            workflow_path: &sketch.path,
+            ..context::occasion(&self.app.config, self.cause, event, pinned)
+        };
+        let github = occasion.context(&self.cause.payload);
+        match self
+            .resolve(workflow, (files, parsed), &sketch.start)
+            .await?
+        {
+            Ok(resolved) => {
+                sketch.jobs =
+                    block_in_place(|| context::roster(resolved, github, self.cause, &easel.vars))
+            }
+            Err(invalid) => sketch.start = start::invalid(&invalid),
+        }
+        Ok(sketch)
+    }
+
+    /// Other repositories are read only where a required job may lie in one. A call that stays
+    /// unread stands for all that is in it.
+    async fn resolve(
+        &self,
+        workflow: &Workflow,
+        (files, parsed): (&Candidates, &mut Parsed),
+        start: &Start,
+    ) -> Result<Result<Resolved, Invalid>, Setback> {
+        let read = |path: &str| files.file(path);
+        let offline = block_in_place(|| Resolved::sharing(workflow.clone(), read, parsed));
+        let is_worth_it = offline.as_ref().is_ok_and(|it| !it.unread().is_empty())
+            && !matches!(start, Start::NotNow(_))
+            && self.pinned.obstacle.is_none()
+            && self
+                .standards
+                .policy
+                .as_ref()
+                .is_ok_and(|it| it.guards_jobs());
+        if !is_worth_it {
+            return Ok(offline);
+        }
+        match remote::resolve(self.app, &self.cause.repository, workflow.clone(), read).await {
+            Ok(resolution) => Ok(Ok(resolution.workflow)),
+            Err(remote::Error::Invalid(_)) => Ok(offline),
+            Err(remote::Error::Outage(message)) => Err(Setback::Outage(message)),
+        }
+    }
+}
+
+fn is_only_called(candidate: &Candidate) -> bool {
+    (candidate.workflow.as_ref()).is_ok_and(|it| it.on.events().all(|it| it == "workflow_call"))
+}
+
+fn describe(obstacle: Obstacle) -> Option<&'static str> {
+    match obstacle {
+        Obstacle::Fork => None,
+        Obstacle::Conflict => Some("the pull request has a merge conflict"),
+        Obstacle::NoMergeCommit => Some("GitHub made no merge commit in time; comment /re-run"),
+    }
+}

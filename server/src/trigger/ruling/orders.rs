@@ -1,0 +1,131 @@
+//! What a ruling orders, and how that is stored.
+
+use crosscheck_policy::Fact;
+use serde_json::Value;
+use sqlx::PgConnection;
+
+use crate::ids::{CommentId, ProposalId, Pull, RunId, Sha};
+use crate::resource::AuditKind;
+use crate::store::audit::Entry;
+use crate::store::events::Event;
+use crate::store::merges::Merge;
+use crate::store::proposals::{self, Audience, Proposal};
+use crate::store::replies::Reply;
+use crate::store::{self, Result};
+
+#[derive(Default)]
+pub struct Ruling {
+    pub(super) orders: Vec<Order>,
+    /// For the list of deliveries, if it did something that a person asked for.
+    pub detail: Option<String>,
+}
+
+pub(super) enum Order {
+    Put {
+        before: Option<Box<Proposal>>,
+        after: Box<Proposal>,
+    },
+    SetHead {
+        pull: Pull,
+        head: Sha,
+        is_open: bool,
+    },
+    CancelSuperseded {
+        pull: Pull,
+        is_merge_group: bool,
+    },
+    NoteMerge(Pull, Merge),
+    /// If the comment has been answered before, the orders after this one are dropped.
+    Answer(Pull, CommentId, Reply),
+    Tell(RunId, Event),
+    Replay(Pull, Value),
+    /// For a fact that comes from outside the pull request's lane.
+    Learn(Pull, Fact),
+}
+
+impl Ruling {
+    pub fn is_empty(&self) -> bool {
+        self.orders.is_empty()
+    }
+
+    pub async fn carry_out(&self, tx: &mut PgConnection) -> Result<()> {
+        for order in &self.orders {
+            match order {
+                Order::Put { before, after } => put(tx, before.as_deref(), after).await?,
+                Order::SetHead {
+                    pull,
+                    head,
+                    is_open,
+                } => {
+                    let changed = proposals::set_head(tx, *pull, head, *is_open).await?;
+                    standing_changed(tx, &changed).await?;
+                }
+                Order::CancelSuperseded {
+                    pull,
+                    is_merge_group,
+                } => {
+                    proposals::cancel_superseded(&mut *tx, *pull, *is_merge_group).await?;
+                }
+                Order::NoteMerge(pull, merge) => {
+                    store::merges::record_unless_green(tx, *pull, merge).await?
+                }
+                Order::Answer(pull, comment, reply) => {
+                    if !store::replies::insert(&mut *tx, *pull, *comment, reply).await? {
+                        break;
+                    }
+                }
+                Order::Tell(run, event) => {
+                    store::events::send(&mut *tx, *run, event, None).await?;
+                    store::gates::tell_of_run(&mut *tx, *run).await?;
+                }
+                Order::Replay(pull, payload) => {
+                    store::pull_deliveries::replay(tx, *pull, payload).await?
+                }
+                Order::Learn(pull, fact) => {
+                    store::facts::add(tx, *pull, std::slice::from_ref(fact)).await?;
+                    store::pull_deliveries::reassess(tx, *pull, None).await?;
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+async fn put(tx: &mut PgConnection, before: Option<&Proposal>, after: &Proposal) -> Result<()> {
+    let id = proposals::put(tx, after).await?;
+    let mut concerned = vec![id];
+    if !after.is_merge_group {
+        concerned.extend(proposals::open_merge_groups(&mut *tx, after.pull).await?);
+    }
+    store::gates::tell(&mut *tx, &concerned).await?;
+    if before.is_some_and(|it| it.is_live() != after.is_live()) {
+        store::check_parts::touch_gates(tx, &[id]).await?;
+    }
+
+    let (old, new) = (before.map(|it| &it.terms), &after.terms);
+    let are_waivers_same = match old {
+        Some(old) => (&old.grants, &old.never_bypass) == (&new.grants, &new.never_bypass),
+        None => new.grants.is_empty(),
+    };
+    if !are_waivers_same {
+        proposals::tell_runs(&mut *tx, &concerned, Audience::All).await?;
+    } else if before.is_some_and(|it| it.facts_seen != after.facts_seen) {
+        proposals::tell_runs(&mut *tx, &[id], Audience::LedgerReaders).await?;
+    }
+    for refused in
+        (new.refusals.iter()).filter(|it| old.is_none_or(|old| !old.refusals.contains(it)))
+    {
+        let jobs = refused.jobs.written().map(str::to_owned).collect();
+        let entry = Entry::new(AuditKind::Refused, refused.bypass.clone(), jobs);
+        store::audit::append(&mut *tx, after.into(), &entry).await?;
+    }
+    Ok(())
+}
+
+async fn standing_changed(tx: &mut PgConnection, ids: &[ProposalId]) -> Result<()> {
+    if !ids.is_empty() {
+        store::gates::tell(&mut *tx, ids).await?;
+        store::check_parts::touch_gates(tx, ids).await?;
+    }
+    Ok(())
+}

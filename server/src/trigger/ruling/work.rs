@@ -1,0 +1,165 @@
+//! Re-runs and cancels a commit's work, for a command or a button.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crosscheck_engine::Rerun;
+use crosscheck_policy::gate::{Outline, Row};
+use crosscheck_policy::{Command, JobPatterns};
+
+use super::orders::Order;
+use super::replay;
+use crate::app::App;
+use crate::ids::{JobId, RunId};
+use crate::store;
+use crate::store::events::Event;
+use crate::store::gates::Dossier;
+use crate::store::proposals::{self, Proposal, Unfinished};
+use crate::trigger::cause::Cause;
+use crate::trigger::retry::Setback;
+
+/// The error is why it is not done.
+pub type Obeyed = Result<Vec<Order>, String>;
+
+#[derive(Default)]
+pub struct Work {
+    pub rows: Vec<Row>,
+    unfinished: Vec<Unfinished>,
+}
+
+impl Work {
+    pub async fn of(app: &App, proposal: &Proposal) -> sqlx::Result<Self> {
+        let pull = proposal.pull;
+        let ids = proposals::locate(
+            &app.db,
+            pull.repository,
+            Some(pull.number),
+            Some(&proposal.head_sha),
+        )
+        .await?;
+        let Some(id) = ids.first() else {
+            return Ok(Self::default());
+        };
+        Ok(Self {
+            rows: Dossier::of(&app.db, *id).await?.verdict().jobs,
+            unfinished: proposals::unfinished_runs(&app.db, *id).await?,
+        })
+    }
+
+    pub async fn obey(
+        &self,
+        app: &App,
+        cause: &Cause,
+        proposal: &Proposal,
+        command: &Command,
+    ) -> Result<Obeyed, Setback> {
+        let is_stalled =
+            !proposal.is_merge_group && proposal.outline.as_ref().is_none_or(Outline::is_stalled);
+        Ok(match command {
+            Command::Bypass(_) | Command::Approve(_) | Command::Help => Ok(Vec::new()),
+            Command::Cancel if self.unfinished.is_empty() => Err("nothing is running".to_owned()),
+            Command::Cancel => Ok(self
+                .unfinished
+                .iter()
+                .map(|it| Order::Tell(it.id, Event::Cancel))
+                .collect()),
+            _ if is_stalled => match replay::order(app, cause, proposal).await? {
+                Some(order) => Ok(vec![order]),
+                None => Err("this commit is not known; push again".to_owned()),
+            },
+            _ if proposal.terms.awaits_approval => {
+                Err("this commit awaits a maintainer's approval".to_owned())
+            }
+            Command::RerunFailed => self.rerun(
+                |it| it.standing.is_failure(),
+                Rerun::Failed,
+                "no job of Crosscheck's has failed",
+            ),
+            Command::RerunAll => self.rerun(|_| true, Rerun::All, "this commit has no run"),
+            Command::Rerun(name) => self.rerun_named(app, name).await?,
+        })
+    }
+
+    fn rerun(&self, is_chosen: impl Fn(&Row) -> bool, which: Rerun, if_none: &str) -> Obeyed {
+        let chosen = self
+            .rows
+            .iter()
+            .filter(|it| it.job_id.is_some() && is_chosen(it));
+        let mut runs = BTreeSet::new();
+        for row in chosen {
+            self.check_ready(row, matches!(which, Rerun::All))?;
+            runs.extend(row.run_id);
+        }
+        if runs.is_empty() {
+            return Err(if_none.to_owned());
+        }
+        let order = |run| {
+            Order::Tell(
+                RunId(run),
+                Event::Rerun {
+                    which: which.clone(),
+                },
+            )
+        };
+        Ok(runs.into_iter().map(order).collect())
+    }
+
+    async fn rerun_named(&self, app: &App, name: &str) -> sqlx::Result<Obeyed> {
+        let meant = JobPatterns::meant_by(name).unwrap_or_default();
+        let named = self
+            .rows
+            .iter()
+            .filter(|it| it.job_id.is_some() && meant.matches(it.full_name()));
+        let (ready, busy): (Vec<_>, Vec<_>) =
+            named.partition(|it| self.check_ready(it, false).is_ok());
+        if ready.is_empty() {
+            let unknown = format!("no job of this commit is named \"{name:.100}\"");
+            return Ok(Err(busy
+                .first()
+                .and_then(|it| self.check_ready(it, false).err())
+                .unwrap_or(unknown)));
+        }
+        rerun_jobs(
+            app,
+            ready.iter().filter_map(|it| it.job_id.map(JobId)).collect(),
+        )
+        .await
+        .map(Ok)
+    }
+
+    /// While a run goes on, only its failed jobs can be run again.
+    fn check_ready(&self, row: &Row, needs_whole_run: bool) -> Result<(), String> {
+        let run = self
+            .unfinished
+            .iter()
+            .find(|it| Some(it.id.0) == row.run_id);
+        match run {
+            Some(run) if run.cancel_requested => {
+                Err(format!("\"{}\" is still being cancelled", row.workflow))
+            }
+            Some(_) if needs_whole_run || !row.standing.is_failure() => Err(format!(
+                "\"{}\" is still running; wait for it, or /cancel it first",
+                row.workflow
+            )),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// One order for each run.
+pub async fn rerun_jobs(app: &App, jobs: Vec<JobId>) -> sqlx::Result<Vec<Order>> {
+    let mut keys = BTreeMap::<RunId, BTreeSet<_>>::new();
+    for job in jobs {
+        if let Some((run, key)) = store::jobs::locate(&app.db, job).await? {
+            keys.entry(run).or_default().insert(key);
+        }
+    }
+    let order = |(run, keys)| {
+        Order::Tell(
+            run,
+            Event::Rerun {
+                which: Rerun::Jobs(keys),
+            },
+        )
+    };
+    Ok(keys.into_iter().map(order).collect())
+}
