@@ -3,6 +3,7 @@ name: CI
 on:
   pull_request:
     branches: [main]
+    paths: ["src/**"]
 
 jobs:
   test:

@@ -1,0 +1,60 @@
+//! Shows the whole product on this machine: four pull requests, from their webhooks to their gates.
+
+#![expect(clippy::print_stdout, reason = "the output is the point")]
+
+mod scenes;
+mod stage;
+
+use anyhow::{Result, ensure};
+use clap::Parser;
+use tokio::signal::unix::{SignalKind, signal};
+
+use crate::stage::Stage;
+
+/// Runs pull requests through a Crosscheck server, three agents and a simulated GitHub
+#[derive(Parser)]
+#[command(name = "scripts/demo")]
+struct Arguments {
+    /// End when the runs do, with status 0 if all went as expected
+    #[arg(long)]
+    exit: bool,
+}
+
+#[tokio::main]
+async fn main() -> Result<()> {
+    let arguments = Arguments::parse();
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut hang_up = signal(SignalKind::hangup())?;
+    // Whichever way this ends, dropping the testbed stops its processes and deletes its folder.
+    tokio::select! {
+        ended = demo(arguments.exit) => return ended,
+        _ = interrupt.recv() => {}
+        _ = terminate.recv() => {}
+        _ = hang_up.recv() => {}
+    }
+    println!("\nStopped, and cleaned up.");
+    ensure!(!arguments.exit, "the demo was interrupted");
+    Ok(())
+}
+
+async fn demo(exit: bool) -> Result<()> {
+    let mut stage = Stage::set().await?;
+    println!("\n{}", stage.dashboard());
+
+    scenes::every_platform(&stage).await?;
+    stage.stop_agent(stage::WINDOWS)?;
+    scenes::bypass(&stage).await?;
+    scenes::refusal(&mut stage).await?;
+    scenes::nothing_to_run(&stage).await?;
+    scenes::audit(&stage).await?;
+
+    if !exit {
+        println!(
+            "\n{}\nPress Ctrl-C to stop everything and clean up.",
+            stage.dashboard()
+        );
+        std::future::pending::<()>().await;
+    }
+    Ok(())
+}
