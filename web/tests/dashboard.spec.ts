@@ -173,6 +173,42 @@ test("it says why something does not run", async ({ page, stack }) => {
   await expect(status(page)).toContainText("Cancelled");
 });
 
+test("a bypassed job says who, by which rule and why", async ({ page, stack }) => {
+  const text = `
+    on: pull_request
+    jobs:
+      decide:
+        runs-on: self-hosted
+        outputs:
+          can-skip: \${{ steps.rule.outputs.can-skip }}
+        steps:
+          - id: rule
+            uses: PFCCLab/ci-bypass@v2
+            with: { type: labeled, label: skip-gpu, username: maintainer }
+      gpu:
+        needs: decide
+        if: needs.decide.outputs.can-skip != 'true'
+        runs-on: [self-hosted, gpu]
+        steps: [run: echo]
+      never:
+        if: false
+        runs-on: self-hosted
+        steps: [run: echo]`;
+  await stack.propose("acme/spared", { "ci.yml": text }, "skip-gpu");
+  await openRun(page, "acme/spared", "Propose");
+  await expect(page.getByRole("row", { name: /^Bypassed gpu .*by maintainer/ })).toBeVisible();
+  await expect(page.getByRole("row", { name: /^Succeeded decide/ })).toBeVisible();
+  await expect(page.getByRole("row", { name: /^Skipped never/ })).toBeVisible();
+
+  await link(page, "gpu").click();
+  await expect(status(page)).toContainText("Bypassed");
+  await expect(page.getByRole("definition")).toContainText([
+    "maintainer",
+    "PFCCLab/ci-bypass",
+    'the label "skip-gpu"',
+  ]);
+});
+
 base("durations read as they do on the command line", () => {
   const shown = [0, 59, 60, 1807, 3600, 4281].map(formatDuration);
   expect(shown).toEqual(["0s", "59s", "1m 0s", "30m 7s", "1h 0m 0s", "1h 11m 21s"]);

@@ -61,27 +61,39 @@ export class Stack {
 
   /** Commits these workflow files to a new repository, and delivers the push. */
   async push(repository: string, title: string, workflows: Record<string, string>): Promise<void> {
-    const work = mkdtempSync(join(this.folder, "work-"));
-    const bare = join(this.folder, `${repository}.git`);
-    const env = { ...ENVIRONMENT, GIT_CONFIG_GLOBAL: "/dev/null" };
-    const git = (...args: string[]): string =>
-      execFileSync("git", args, { cwd: work, env, encoding: "utf8" }).trim();
-    mkdirSync(join(work, ".github/workflows"), { recursive: true });
-    for (const [name, text] of Object.entries(workflows)) {
-      writeFileSync(join(work, ".github/workflows", name), text);
-    }
-    git("init", "-q", "-b", "main");
-    git("add", ".");
-    git("-c", "user.name=Test", "-c", "user.email=test@example.com", "commit", "-qm", title);
-    const uploads = ["allowFilter", "allowAnySHA1InWant"].map((it) => `-cuploadpack.${it}=true`);
-    git("clone", "-q", "--bare", ...uploads, ".", bare);
+    const git = this.create(repository, title, workflows);
     await this.deliver("push", {
       ref: "refs/heads/main",
       before: "0".repeat(40),
-      after: git("rev-parse", "HEAD"),
+      after: git("rev-parse", "main"),
       repository: { id: ++this.repositories, full_name: repository, default_branch: "main" },
       sender: { login: "octocat" },
     });
+  }
+
+  /** Makes a repository with these workflow files, and a pull request that `maintainer` labels. */
+  async propose(name: string, workflows: Record<string, string>, label: string): Promise<void> {
+    const git = this.create(name, "Add CI", workflows);
+    const base = git("rev-parse", "main");
+    const head = git("commit-tree", "main^{tree}", "-p", base, "-m", "Propose");
+    const merge = git("commit-tree", "main^{tree}", "-p", base, "-p", head, "-m", "Merge");
+    git("update-ref", "refs/pull/1/head", head);
+    git("update-ref", "refs/pull/1/merge", merge);
+    const repository = { id: ++this.repositories, full_name: name, default_branch: "main" };
+    const sender = { login: "maintainer" };
+    const pull_request = {
+      number: 1,
+      title: "Propose",
+      user: sender,
+      labels: [{ name: label }],
+      updated_at: new Date().toISOString(),
+      head: { ref: "topic", sha: head, repo: repository },
+      base: { ref: "main", sha: base, repo: repository },
+    };
+    const event = { pull_request, repository, sender };
+    // The label first, so that no job is queued before it.
+    await this.deliver("pull_request", { ...event, action: "labeled", label: { name: label } });
+    await this.deliver("pull_request", { ...event, action: "opened" });
   }
 
   async deliver(event: string, payload: object): Promise<void> {
@@ -95,6 +107,26 @@ export class Stack {
     };
     const response = await fetch(`${this.url}/webhooks/github`, { method: "POST", headers, body });
     if (!response.ok) throw new Error(`The webhook was refused: ${await response.text()}`);
+  }
+
+  /** Returns `git` for the new bare repository. */
+  private create(repository: string, title: string, workflows: Record<string, string>) {
+    const work = mkdtempSync(join(this.folder, "work-"));
+    const bare = join(this.folder, `${repository}.git`);
+    const env = { ...ENVIRONMENT, GIT_CONFIG_GLOBAL: "/dev/null" };
+    const author = ["-c", "user.name=Test", "-c", "user.email=test@example.com"];
+    const git = (...args: string[]): string =>
+      execFileSync("git", [...author, ...args], { cwd: work, env, encoding: "utf8" }).trim();
+    mkdirSync(join(work, ".github/workflows"), { recursive: true });
+    for (const [name, text] of Object.entries(workflows)) {
+      writeFileSync(join(work, ".github/workflows", name), text);
+    }
+    git("init", "-q", "-b", "main");
+    git("add", ".");
+    git("commit", "-qm", title);
+    const uploads = ["allowFilter", "allowAnySHA1InWant"].map((it) => `-cuploadpack.${it}=true`);
+    git("clone", "-q", "--bare", ...uploads, ".", bare);
+    return (...args: string[]): string => git("--git-dir", bare, ...args);
   }
 
   private spawn(program: string, args: string[], settings: NodeJS.ProcessEnv = {}) {

@@ -3,6 +3,7 @@ import type { components } from "./schema";
 type Schemas = components["schemas"];
 
 export type Agent = Schemas["Agent"];
+export type Bypass = Schemas["Bypass"];
 export type Conclusion = Schemas["Conclusion"];
 export type DecisionKind = Schemas["DecisionKind"];
 export type Delivery = Schemas["Delivery"];

@@ -1,4 +1,4 @@
-import type { Conclusion, Status } from "../api/types";
+import type { Bypass, Conclusion, Status } from "../api/types";
 
 export type State = Exclude<Status, "completed"> | Conclusion;
 
@@ -13,10 +13,20 @@ export const LOOKS: Record<State, Look> = {
   timed_out: { label: "Timed out", tone: "bad", path: "M8 4.5V8l2.5 1.5" },
   cancelled: { label: "Cancelled", tone: "plain", path: "M6 6h4v4H6z" },
   skipped: { label: "Skipped", tone: "plain", path: "m5.5 10.5 5-5" },
+  bypassed: {
+    label: "Bypassed",
+    tone: "waiting",
+    path: "m5 5.5 2.5 2.5L5 10.5m3.75-5L11.25 8l-2.5 2.5",
+  },
 };
 
-export function stateOf(it: { status: Status; conclusion?: Conclusion | null }): State {
-  return it.status === "completed" ? (it.conclusion ?? "skipped") : it.status;
+type Progress = { status: Status; conclusion?: Conclusion | null; bypass?: Bypass | null };
+
+export function stateOf({ status, conclusion, bypass }: Progress): State {
+  if (status !== "completed") return status;
+  const state = conclusion ?? "skipped";
+  // A job that `ci-bypass` spares concludes as skipped, as it does on GitHub.
+  return state === "skipped" && bypass ? "bypassed" : state;
 }
 
 export function hasFailed(it: { conclusion?: Conclusion | null }): boolean {

@@ -7,6 +7,7 @@ import { Notice } from "../components/Notice";
 import { Reason } from "../components/Reason";
 import { hasFailed } from "../components/states";
 import { useTitle } from "../components/useTitle";
+import { BypassFacts } from "./BypassFacts";
 import { JobFacts } from "./JobFacts";
 import { JobHeading } from "./JobHeading";
 import { JobOutput } from "./JobOutput";
@@ -23,6 +24,7 @@ export function JobPage(): ReactNode {
         <>
           <JobHeading job={job} />
           <JobFacts job={job} />
+          {job.bypass && <BypassFacts bypass={job.bypass} />}
           {job.reason && (
             <Notice tone={hasFailed(job) ? "error" : "info"}>
               <Reason text={job.reason} />
