@@ -207,6 +207,10 @@ test("a bypassed job says who, by which rule and why", async ({ page, stack }) =
     "PFCCLab/ci-bypass",
     'the label "skip-gpu"',
   ]);
+
+  await page.goBack();
+  await link(page, "decide").click();
+  await expect(page.getByText("never reached an agent")).toBeVisible();
 });
 
 base("durations read as they do on the command line", () => {

@@ -2,6 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { useParams, useSearch } from "@tanstack/react-router";
 import type { ReactNode } from "react";
 import { jobQuery } from "../api/queries";
+import type { Job } from "../api/types";
 import { Loaded } from "../components/Loaded";
 import { Notice } from "../components/Notice";
 import { Reason } from "../components/Reason";
@@ -12,6 +13,11 @@ import { JobFacts } from "./JobFacts";
 import { JobHeading } from "./JobHeading";
 import { JobOutput } from "./JobOutput";
 import { WhyQueued } from "./WhyQueued";
+
+/** A `ci-bypass` job starts too, but on the server, where it writes no log. */
+function hasOutput(job: Job): boolean {
+  return Boolean(job.started_at && (job.agent || job.log_length > 0));
+}
 
 export function JobPage(): ReactNode {
   const params = useParams({ from: "/runs/$run/jobs/$job" });
@@ -40,8 +46,8 @@ export function JobPage(): ReactNode {
               <WhyQueued job={job} />
             </Notice>
           )}
-          {job.started_at && <JobOutput key={job.attempt_id} job={job} />}
-          {!job.started_at && job.status === "completed" && (
+          {hasOutput(job) && <JobOutput key={job.attempt_id} job={job} />}
+          {!hasOutput(job) && job.status === "completed" && (
             <p className="muted">This job never reached an agent, so it has no log.</p>
           )}
         </>
