@@ -56,7 +56,12 @@ async fn every_described_route_exists_and_the_api_needs_the_admin_token() {
                 .unwrap();
             let expected = match (path.contains('{'), method.as_str()) {
                 // They need a query.
-                _ if path.contains("/secrets") || path.contains("/variables") => 400,
+                _ if ["/secrets", "/variables", "v1/gate"]
+                    .iter()
+                    .any(|it| path.contains(it)) =>
+                {
+                    400
+                }
                 (true, _) => 404,
                 // It needs a body.
                 (false, "POST") => 415,

@@ -258,3 +258,19 @@ fn real_repositories_pass_until_a_key_is_misspelt() {
         }
     }
 }
+
+#[test]
+fn a_rule_is_validated_and_one_that_matches_no_job_draws_a_warning() {
+    let rule =
+        |jobs, when| format!("bypass:\n  - name: Skip\n    jobs: [{jobs}]\n    when: {when}\n");
+    let checked = |config: &str| crosscheck(folder(&[(CI, VALID), (CONFIG, config)]), &["check"]);
+    let (status, text) = checked(&rule("CI / test", "{label: skip}"));
+    assert!(status == 0 && !text.contains("matches no job"), "{text}");
+    let (status, text) = checked(&rule("tset", "{label: skip}"));
+    assert!(
+        status == 0 && text.contains("`tset` matches no job"),
+        "{text}"
+    );
+    let (status, text) = checked(&rule("test", "{lable: skip}"));
+    assert!(status == 2 && text.contains("config.yml:4:12"), "{text}");
+}

@@ -145,7 +145,7 @@ async fn a_conflict_is_reported_even_when_the_push_of_the_same_commit_runs() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn a_fork_runs_nothing_and_cannot_name_a_check() {
+async fn an_unapproved_fork_runs_nothing_and_cannot_name_a_check() {
     let story = Story::new().await;
     story.commit("main", &[(CI, SHOW_MERGE)]).await;
     let hostile = SHOW_MERGE.replace("name: CI", "name: CI / build");
@@ -155,7 +155,7 @@ async fn a_fork_runs_nothing_and_cannot_name_a_check() {
     ];
     let (_, opened) = story
         .repo
-        .open_fork_pull_request("octocat", "main", "Hi", &files)
+        .open_fork_pull_request("stranger", "main", "Hi", &files)
         .await
         .unwrap();
 
@@ -280,7 +280,7 @@ async fn a_target_runs_the_default_branchs_file_for_a_fork_and_despite_a_conflic
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn a_review_runs_at_the_merge_commit_unless_it_is_a_forks() {
+async fn a_review_runs_at_the_merge_commit_unless_that_awaits_approval() {
     let story = Story::new().await;
     let workflow = one_step(
         "[pull_request_review, pull_request_review_comment]",
@@ -303,7 +303,7 @@ async fn a_review_runs_at_the_merge_commit_unless_it_is_a_forks() {
     let forked = story
         .repo
         .open_fork_pull_request("mallory", "main", "Hi", &[("a", "a")]);
-    let review = forked.await.unwrap().0.review("approved").unwrap();
+    let review = forked.await.unwrap().0.review("commented").unwrap();
     assert_eq!(story.decisions(&review).await, ["ci.yml: fork"]);
     assert!(story.check_runs(review.head_sha()).await.is_empty());
 }
