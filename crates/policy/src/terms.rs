@@ -254,12 +254,16 @@ impl Proposal<'_> {
         let Some(pull) = self.inquiry.ledger.latest().filter(|it| it.is_fork) else {
             return false;
         };
+        // Others can push to a writer's fork, and a writer can propose someone else's.
         let is_outsider = || {
-            let act = Act {
-                by: pull.author.clone(),
-                at: self.inquiry.ledger.first_seen(self.head).unwrap_or(pull.at),
-            };
-            self.inquiry.admits(&Role::Write.into(), &act).is_err()
+            let can_write = |act: &Act| self.inquiry.admits(&Role::Write.into(), act).is_ok();
+            !self.inquiry.ledger.arrivals_of(self.head).any(|arrival| {
+                let author = Act {
+                    by: pull.author.clone(),
+                    at: arrival.at,
+                };
+                can_write(&author) && can_write(&arrival)
+            })
         };
         match policy.fork_approval {
             ForkApproval::EveryCommit => is_outsider(),

@@ -36,7 +36,7 @@ pub async fn record(
             refusals
                 .iter()
                 .filter(|it| !before.refusals.contains(it))
-                .map(refusal),
+                .map(|it| refusal(it)),
         );
     }
     let place = Place {
@@ -117,12 +117,12 @@ fn saving(name: &str, spent: i64, usual: &[(String, f64)]) -> Option<i64> {
     Some((seconds.round() as i64 - spent).max(0))
 }
 
-fn refusal(why: &String) -> Entry {
+fn refusal(why: &str) -> Entry {
     let bypass = Bypass {
         source: Source::Rule,
         rule: "never-bypass".to_owned(),
         by: Vec::new(),
-        reason: why.clone(),
+        reason: why.to_owned(),
     };
     Entry::new(AuditKind::Refused, bypass, Vec::new())
 }

@@ -9,10 +9,14 @@ use sqlx::{PgConnection, PgExecutor};
 
 use super::deliveries::{self, Chain, Internal, lane, pull_subject};
 use super::{Result, repositories};
-use crate::ids::{Pull, RunId, Sha};
+use crate::ids::{Pull, RepositoryId, RunId, Sha};
 
 /// The event that has a pull request's terms drawn again.
 pub const REASSESS: &str = "crosscheck_reassess";
+
+/// Its action when that is for a new config. A gate does not wait for these: they come for all open
+/// pull requests at once, and each green check would be made twice more.
+pub const CONFIG_CHANGED: &str = "config_changed";
 
 /// The serialised form is stored.
 #[derive(Serialize, Deserialize)]
@@ -37,6 +41,36 @@ pub async fn reassess(
     let repository = repositories::get(&mut *tx, pull.repository).await?;
     payload["repository"] = json!({ "id": repository.id, "full_name": repository.full_name });
     insert(tx, pull, REASSESS, &payload).await
+}
+
+/// For each open pull request with a gate, in one repository or in all of an owner's.
+pub async fn reassess_all(
+    db: impl PgExecutor<'_>,
+    repository: Option<RepositoryId>,
+    owner: Option<&str>,
+) -> Result<()> {
+    sqlx::query!(
+        "insert into deliveries (guid, event, action, repository_name, subject, lane, payload, internal)
+         select 'crosscheck-' || gen_random_uuid(), $3, $4, full_name, '#' || pull_request,
+                repository_id || ' #' || pull_request,
+                convert_to(json_build_object(
+                    'number', pull_request,
+                    'questions', json_build_array(),
+                    'repository', json_build_object('id', repository_id, 'full_name', full_name)
+                )::text, 'UTF8'),
+                true
+         from proposals join repositories on repositories.id = repository_id
+         where is_current and is_open and is_gated and not is_merge_group
+           and (repository_id = $1 or lower(split_part(full_name, '/', 1)) = lower($2))
+         order by proposals.id desc",
+        repository.map(|it| it.0),
+        owner,
+        REASSESS,
+        CONFIG_CHANGED,
+    )
+    .execute(db)
+    .await?;
+    Ok(())
 }
 
 /// Has a `pull_request` payload processed again, unless such a replay is waiting already.

@@ -75,7 +75,7 @@ pub async fn dispatch(app: &App, request: Request<'_>) -> Result<RunId, Error> {
         order: Order::Unordered,
         outlined: None,
     };
-    let finding = Finding::Judged(Box::new(cause), judgements);
+    let finding = Finding::Judged(Box::new(cause), Box::new(judgements));
     let run = record::commit(app, tx, &delivery, &finding, &Ruling::default())
         .await?
         .pop();

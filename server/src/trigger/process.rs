@@ -23,7 +23,7 @@ pub enum Finding {
     Malformed(String),
     /// The cause is absent if the setback came before it was known.
     Setback(Option<Box<Cause>>, Setback),
-    Judged(Box<Cause>, Judgements),
+    Judged(Box<Cause>, Box<Judgements>),
 }
 
 pub struct Judgements {
@@ -56,7 +56,7 @@ pub async fn delivery(app: &App, delivery: &Leased) -> (Finding, Ruling) {
         Err(setback) => (Err(setback), Ruling::default()),
     };
     let finding = match considered {
-        Ok(Ok(judgements)) => Finding::Judged(cause, judgements),
+        Ok(Ok(judgements)) => Finding::Judged(cause, Box::new(judgements)),
         Ok(Err(reason)) => Finding::Ignored(reason),
         Err(setback) => {
             if let (Setback::Refusal(_), Ok((github, installation))) = (&setback, cause.github(app))
@@ -85,7 +85,7 @@ async fn examine(
         return Err(Setback::Final(message.to_owned()));
     }
     outside::record(app, cause, &delivery.payload).await?;
-    standards::notice_change(app, cause).await?;
+    standards::notice_change(app, delivery, cause).await?;
     let considered = consider(app, delivery, cause, docket.as_mut()).await;
     let reading = match &considered {
         Err(setback) if retry::delay_after(setback, delivery, patience).is_some() => {

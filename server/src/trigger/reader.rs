@@ -111,6 +111,7 @@ impl<'a> Reader<'a> {
                         app,
                         cause,
                         mirror: &self.mirror,
+                        now: began,
                         pinned: &judgement.pinned,
                         standards,
                         base: &base,

@@ -6,6 +6,7 @@ use crosscheck_policy::{CONFIG_PATH, Config, Mode, Policy, Rules};
 use super::cause::Cause;
 use super::retry::Setback;
 use crate::app::App;
+use crate::store;
 use crate::store::central_configs::{self, Copy};
 use crate::store::deliveries::Leased;
 use crate::store::repositories::surveys::{self, Stance};
@@ -55,6 +56,12 @@ fn rules(source: &[u8]) -> Result<Rules, String> {
     checked.map_err(|mistake| mistake.to_string())
 }
 
+/// Whether open pull requests should get their terms anew. An invalid config reaches each only with
+/// its next event, since withdrawing every grant at once would start every bypassed job.
+pub fn is_news(before: Option<&[u8]>, now: Option<&[u8]>) -> bool {
+    before != now && now.is_some_and(|it| rules(it).is_ok())
+}
+
 /// Empty if there is none. While GitHub cannot be asked, the last copy stands.
 async fn central(
     app: &App,
@@ -75,7 +82,16 @@ async fn central(
             .await
         {
             Ok(config) => {
-                central_configs::put(&app.db, owner, copy.insert(Copy { config, read_at })).await?
+                let mut tx = app.db.begin().await?;
+                let known = copy
+                    .as_ref()
+                    .map(|it| it.config.as_deref().unwrap_or_default());
+                if known.is_some() && is_news(known, Some(config.as_deref().unwrap_or_default())) {
+                    store::pull_deliveries::reassess_all(&mut *tx, None, Some(owner)).await?;
+                }
+                central_configs::put(&mut *tx, owner, copy.insert(Copy { config, read_at }))
+                    .await?;
+                tx.commit().await?;
             }
             Err(error) if copy.is_some() => {
                 tracing::warn!(owner, "cannot read the central config: {error}")
@@ -88,7 +104,7 @@ async fn central(
 }
 
 /// Call it for every event.
-pub async fn notice_change(app: &App, cause: &Cause) -> sqlx::Result<()> {
+pub async fn notice_change(app: &App, delivery: &Leased, cause: &Cause) -> Result<(), Setback> {
     let name = &cause.repository.full_name;
     if cause.moves_default_branch()
         && name
@@ -96,6 +112,8 @@ pub async fn notice_change(app: &App, cause: &Cause) -> sqlx::Result<()> {
             .eq_ignore_ascii_case(&format!("{}/{CENTRAL}", name.owner()))
     {
         central_configs::outdate(&app.db, name.owner()).await?;
+        // Reading it tells the open pull requests.
+        drop(central(app, delivery, cause).await?);
     }
     Ok(())
 }

@@ -10,6 +10,7 @@ use tokio::task::block_in_place;
 use super::candidates::Candidates;
 use super::cause::Cause;
 use super::payload::Event;
+use super::standards;
 use crate::app::App;
 use crate::ids::{RefName, RepositoryId, Sha};
 use crate::resource::Time;
@@ -84,7 +85,14 @@ pub async fn of_default_branch(
     let mut tx = app.db.begin().await?;
     if surveys::put(&mut *tx, cause.repository.id, Scope::DefaultBranch, &survey).await? {
         store::schedules::replace(&mut *tx, cause.repository.id, &entries).await?;
+        let before = surveys::stance(&mut *tx, cause.repository.id).await?;
         surveys::set_stance(&mut *tx, cause.repository.id, &stance).await?;
+        if standards::is_news(
+            before.and_then(|it| it.config.ok()).as_deref(),
+            stance.config.as_deref().ok(),
+        ) {
+            store::pull_deliveries::reassess_all(&mut *tx, Some(cause.repository.id), None).await?;
+        }
     }
     tx.commit().await
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::JobName;
+use crate::{JobName, Time};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -21,6 +21,8 @@ pub struct Outline {
     pub config: Option<Result<(), String>>,
     /// The default branch's config gave no modes, so the workflows that need one did not start.
     pub lacked_modes: bool,
+    /// Until when the webhook of the commit's push, which starts more workflows, may still come.
+    pub push_due_by: Option<Time>,
 }
 
 impl Outline {

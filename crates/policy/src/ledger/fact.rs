@@ -60,6 +60,8 @@ pub struct Sighting {
     pub head: CommitId,
     /// The head before, if this is a push.
     pub previous: Option<CommitId>,
+    /// Who pushed the head, or opened the pull request with it, if this is that event.
+    pub brought_by: Option<Login>,
     pub head_branch: String,
     pub base_branch: String,
     pub labels: Option<Vec<String>>,

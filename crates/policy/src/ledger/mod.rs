@@ -97,9 +97,15 @@ impl Ledger {
         newest(self.sightings.iter()).last().copied()
     }
 
-    pub(crate) fn first_seen(&self, head: &CommitId) -> Option<Time> {
-        let seen = self.sightings.iter().filter(|it| it.head == *head);
-        seen.map(|it| it.at).min()
+    /// Each time that someone made this commit the head.
+    pub(crate) fn arrivals_of(&self, head: &CommitId) -> impl Iterator<Item = Act> {
+        let seen = self.sightings.iter().filter(move |it| it.head == *head);
+        seen.filter_map(|it| {
+            Some(Act {
+                by: it.brought_by.clone()?,
+                at: it.at,
+            })
+        })
     }
 
     /// The head that someone who wrote at `written` had before them, unless that is in doubt.

@@ -99,3 +99,13 @@ fn while_github_cannot_be_asked_the_commit_waits() {
     assert!(terms.awaits_approval);
     assert!(terms.approval_doubt.unwrap().contains("could not be asked"));
 }
+
+#[test]
+fn a_commit_needs_no_approval_only_if_author_and_pusher_can_both_write() {
+    let of_a_writer =
+        || Pull::opened(|it| (it.is_fork, it.author) = (true, Login("wanda".to_owned())));
+    assert!(!waits(of_a_writer().push('b')));
+    assert!(waits(of_a_writer().push_as("sam", 'b')));
+    assert!(waits(of_a_writer().push('b').unheard().label("sam", "any")));
+    assert!(waits(fork().push_as("wanda", 'b')));
+}

@@ -68,6 +68,7 @@ impl Pull {
             is_first: false,
             head: commit('a'),
             previous: None,
+            brought_by: None,
             head_branch: "topic".to_owned(),
             base_branch: "main".to_owned(),
             labels: Some(Vec::new()),
@@ -75,6 +76,7 @@ impl Pull {
         adjust(&mut now);
         let first = Sighting {
             is_first: true,
+            brought_by: Some(now.author.clone()),
             ..now.clone()
         };
         Self {
@@ -123,10 +125,15 @@ impl Pull {
     }
 
     pub fn push(&mut self, name: char) -> &mut Self {
+        self.push_as(&self.now.author.to_string(), name)
+    }
+
+    pub fn push_as(&mut self, by: &str, name: char) -> &mut Self {
         self.tick();
         let previous = Some(std::mem::replace(&mut self.now.head, commit(name)));
         self.send(Fact::Seen(Sighting {
             previous,
+            brought_by: Some(Login(by.to_owned())),
             ..self.now.clone()
         }))
     }

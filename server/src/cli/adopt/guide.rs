@@ -123,8 +123,9 @@ impl Guide<'_> {
         let rename = |name| format!("{name:width$}  ->  {workflow} / {name}");
         let mut lines: Vec<_> = jobs.names.iter().map(rename).collect();
         lines.extend(cut_short(jobs));
-        let sentence = "Rename the required checks in branch protection and rulesets, and let them come\n\
-                        from Crosscheck's App.";
+        let sentence = "In branch protection and rulesets, require the check `crosscheck` from Crosscheck's\n\
+                        App instead of this workflow's. List those that must exist under `gate.require`,\n\
+                        by their new names.";
         Step(sentence.into(), lines)
     }
 

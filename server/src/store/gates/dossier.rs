@@ -9,6 +9,7 @@ use sqlx::{PgConnection, PgPool, PgTransaction};
 use crate::ids::ProposalId;
 use crate::store::deliveries::{lane, pull_subject};
 use crate::store::proposals::{self, Proposal};
+use crate::store::pull_deliveries::CONFIG_CHANGED;
 use crate::store::{Result, outside_checks};
 
 pub struct Dossier {
@@ -52,12 +53,13 @@ impl Dossier {
                       ) as "was_pushed!",
                       extract(epoch from now() - least(
                           (select min(received_at) from deliveries
-                           where outcome is null
+                           where outcome is null and action is distinct from $9
                              and (lane = $4 or (head_sha = $2 and starts_with(lane, $5)))),
                           (select min(happened_at) from run_events where run_id = any($6))
                       ))::float8 as unsettled_seconds,
                       (select coalesce(sum(id), 0)::bigint from pull_facts
-                       where repository_id = $7 and pull_request = $8) as "mark!""#,
+                       where repository_id = $7 and pull_request = $8) as "mark!",
+                      now() as "now!""#,
             id.0,
             head.as_str(),
             proposal.head_ref.as_ref().map(|it| lane(pull.repository, it)),
@@ -66,18 +68,21 @@ impl Dossier {
             &runs.iter().map(|it| it.id).collect::<Vec<_>>(),
             pull.repository.0,
             pull.number,
+            CONFIG_CHANGED,
         )
         .fetch_one(&mut *snapshot)
         .await?;
         // A delivery that was given up may have left a withdrawal that the terms do not show.
         let are_terms_stale =
             proposal.is_live() && !proposal.is_merge_group && row.mark != proposal.facts_seen;
+        let push_due_by = proposal.outline.as_ref().and_then(|it| it.push_due_by);
+        let awaits_push = !row.was_pushed && push_due_by.is_some_and(|it| row.now < it);
         let waited = row
             .unsettled_seconds
             .map(|it| Duration::from_secs_f64(it.max(0.0)));
         Ok(Self {
             outside: outside_checks::of_commit(snapshot, pull.repository, head).await?,
-            unsettled_for: waited.or(are_terms_stale.then_some(Duration::MAX)),
+            unsettled_for: waited.or((are_terms_stale || awaits_push).then_some(Duration::MAX)),
             earlier: row.earlier.map(|it| it.0),
             was_pushed: row.was_pushed,
             proposal,

@@ -2,6 +2,7 @@
 
 mod start;
 
+use chrono::TimeDelta;
 use crosscheck_expr::Object;
 use crosscheck_policy::gate::{Outline, Sketch, Start};
 use crosscheck_policy::{CONFIG_PATH, Config, Mode, Rules, is_misnamed_config};
@@ -19,11 +20,14 @@ use super::standards::Standards;
 use super::{changes, context, snapshot};
 use crate::app::App;
 use crate::git::Mirror;
+use crate::resource::Time;
 use crate::vault::{self, Kind};
 use crate::{remote, store};
 
 /// With more, `paths-only` grants nothing.
 const MAX_CHANGED_PATHS: usize = 20_000;
+/// How long a gate waits for a push's webhook, which may have been lost, unless it requires its jobs.
+const PUSH_PATIENCE: TimeDelta = TimeDelta::seconds(60);
 
 #[derive(Clone)]
 pub struct Outlined {
@@ -36,6 +40,7 @@ pub struct Outliner<'a> {
     pub app: &'a App,
     pub cause: &'a Cause,
     pub mirror: &'a Mirror,
+    pub now: Time,
     pub pinned: &'a Pinned,
     pub standards: &'a Standards,
     pub base: &'a Base<'a>,
@@ -101,6 +106,12 @@ impl Outliner<'_> {
                 outline.on_base = Some(self.sketches(&easel, base).await?);
             }
             outline.config = self.config().await?;
+            // GitHub sends the two webhooks of a push to a pull request at once, in either order.
+            let is_for_push = |it: &Sketch| it.is_own && it.start == Start::OnPush;
+            let is_pushed_now =
+                self.cause.action() == Some("synchronize") && !self.cause.is_internal;
+            let awaits_push = is_pushed_now && outline.workflows.iter().any(is_for_push);
+            outline.push_due_by = awaits_push.then_some(self.now + PUSH_PATIENCE);
         }
         Ok(Outlined { outline, is_gated })
     }

@@ -4,6 +4,7 @@
 use std::collections::BTreeMap;
 
 use crosscheck_policy::{Fact, Group, Inquiry, Ledger, Login, Proposal, Question};
+use serde::de::DeserializeOwned;
 
 use super::facts::{self, Payload};
 use crate::app::App;
@@ -13,7 +14,7 @@ use crate::store::deliveries::Leased;
 use crate::store::pull_deliveries::{REASSESS, Reassessment};
 use crate::store::{self, facts::Known};
 use crate::trigger::cause::Cause;
-use crate::trigger::retry::Setback;
+use crate::trigger::retry::{self, Setback};
 use crate::trigger::standards::Standards;
 
 /// For one delivery. Anyone can comment, and each lookup spends the App's requests.
@@ -43,26 +44,13 @@ impl<'a> Docket<'a> {
         delivery: &'a Leased,
         cause: &'a Cause,
     ) -> Result<Option<Self>, Setback> {
-        let malformed =
-            |error| Setback::Final(format!("This is no `{}` payload: {error}.", cause.name));
-        let (mut payload, mut asked): (Option<Payload>, Option<Reassessment>) = (None, None);
-        let number = match (cause.name.as_str(), cause.is_internal) {
-            (REASSESS, true) => Some(
-                asked
-                    .insert(serde_json::from_slice(&delivery.payload).map_err(malformed)?)
-                    .number,
-            ),
-            (
-                "pull_request"
-                | "pull_request_review"
-                | "pull_request_review_comment"
-                | "issue_comment",
-                false,
-            ) => payload
-                .insert(serde_json::from_slice(&delivery.payload).map_err(malformed)?)
-                .number(),
-            _ => cause.event.pull_request().map(|it| it.number),
-        };
+        let name = cause.name.as_str();
+        let is_told = cause.event.pull_request().is_some() || name == "issue_comment";
+        let payload: Option<Payload> = read_if(is_told && !cause.is_internal, delivery);
+        let asked: Option<Reassessment> = read_if(name == REASSESS && cause.is_internal, delivery);
+        let number = (cause.event.pull_request().map(|it| it.number))
+            .or(payload.as_ref().and_then(Payload::commented_on))
+            .or(asked.as_ref().map(|it| it.number));
         let Some(number) = number else {
             return Ok(None);
         };
@@ -84,7 +72,7 @@ impl<'a> Docket<'a> {
         };
         docket.learn(&told.unwrap_or_default()).await?;
         // A delivery that keeps breaking gets no further, but its withdrawal is on record.
-        if !crate::trigger::retry::keeps_breaking(delivery, app.config.fetch_patience) {
+        if !retry::keeps_breaking(delivery, app.config.fetch_patience) {
             docket.backfill().await?;
             let mut questions: Vec<_> = docket.ledger().unanswered().cloned().collect();
             questions.extend(asked.into_iter().flat_map(|it| it.questions));
@@ -240,4 +228,11 @@ impl<'a> Docket<'a> {
         };
         Ok(self.settle(awaits_approval).await?)
     }
+}
+
+/// A payload that lacks what GitHub always sends tells no facts, and still starts its workflows.
+fn read_if<T: DeserializeOwned>(is_expected: bool, delivery: &Leased) -> Option<T> {
+    let read = is_expected.then(|| serde_json::from_slice(&delivery.payload))?;
+    read.inspect_err(|error| tracing::warn!("no gate or bypass can use this payload: {error}"))
+        .ok()
 }

@@ -45,10 +45,10 @@ struct Issue {
 }
 
 impl Payload {
-    /// `None` for a comment on an issue.
-    pub fn number(&self) -> Option<i32> {
-        let issue = self.issue.as_ref().filter(|it| it.pull_request.is_some());
-        (self.pull_request.as_ref().map(|it| it.core.number)).or(issue.map(|it| it.number))
+    /// The pull request that a comment is on, unless it is on an issue.
+    pub fn commented_on(&self) -> Option<i32> {
+        let issue = self.issue.as_ref()?;
+        issue.pull_request.map(|_| issue.number)
     }
 
     pub fn facts(&self, event: &str, repository: RepositoryId, received_at: Time) -> Vec<Fact> {
@@ -56,6 +56,8 @@ impl Payload {
         let sighting = self.pull_request.as_ref().map(|it| Sighting {
             is_first: (event, action) == ("pull_request", "opened"),
             previous: self.before.clone().map(CommitId),
+            brought_by: matches!((event, action), ("pull_request", "opened" | "synchronize"))
+                .then(|| login(&self.sender)),
             ..it.sighting(repository, received_at)
         });
         let at = sighting.as_ref().map_or(received_at, |it| it.at);
@@ -101,6 +103,7 @@ impl Pull {
             is_first: false,
             head: (&pull.head.sha).into(),
             previous: None,
+            brought_by: None,
             head_branch: pull.head.branch.0.short().to_owned(),
             base_branch: pull.base.branch.0.short().to_owned(),
             labels: (self.labels.as_ref())
