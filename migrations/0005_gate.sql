@@ -16,6 +16,7 @@ alter table run_plans
 alter table runs
     add from_fork boolean not null default false, -- it runs a fork's code
     add root_run bigint references runs, -- the first of the runs that it follows
+    add displaced boolean not null default false, -- a concurrency group cancelled it
     add reads_ledger boolean not null default false,
     add refusals text[] not null default '{}'; -- why it does not apply a grant
 create index runs_by_root on runs (root_run) where root_run is not null;
@@ -135,17 +136,19 @@ create table gate_events (
 );
 create index gate_events_by_proposal on gate_events (proposal_id);
 
--- The newest check run or commit status of each other App and name.
+-- The newest check run or commit status of each other App, suite and name.
 create table outside_checks (
     repository_id bigint not null references repositories,
     head_sha text not null,
     app text not null,
+    suite bigint not null, -- 0 for none
     name text not null,
     github_id bigint not null,
     status status not null,
     state json not null
 );
-create unique index outside_checks_by_name on outside_checks (repository_id, head_sha, app, md5(name));
+create unique index outside_checks_by_name
+    on outside_checks (repository_id, head_sha, app, suite, md5(name));
 
 create table ungated_merges (
     id bigint generated always as identity primary key,

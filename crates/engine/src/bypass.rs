@@ -42,7 +42,7 @@ impl Run {
     }
 
     fn is_barred(&self, plan: &Plan, key: &JobKey, name: &str) -> bool {
-        self.refused.contains_key(key) || self.waivers.never_bypass.reach(plan.name_of(name))
+        self.refused.contains_key(key) || self.waivers.never_bypass.may_match(plan.name_of(name))
     }
 
     pub(crate) fn apply_waivers(&mut self, plan: &Plan, now: Time) {

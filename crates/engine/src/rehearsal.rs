@@ -34,7 +34,7 @@ impl Run {
             return refused;
         }
         let mut protected = preview::roster(plan);
-        protected.retain(|it| never.reach(plan.name_of(&it.name)));
+        protected.retain(|it| never.may_match(plan.name_of(&it.name)));
         while !protected.is_empty() {
             let before = refused.len();
             let rehearsal = self.rehearse(plan, refused.clone(), now);
@@ -80,7 +80,7 @@ impl Run {
             let (path, inside) = (key.path(), format!("{}/", key.path()));
             let is_lost = |it: &&Promise| it.id == path || it.id.starts_with(&inside);
             let lost = protected.iter().find(is_lost).map(|it| &it.name);
-            let is_named = self.waivers.never_bypass.reach(plan.name_of(&job.name));
+            let is_named = self.waivers.never_bypass.may_match(plan.name_of(&job.name));
             let Some(by) = lost.or(is_named.then_some(&job.name)) else {
                 continue;
             };

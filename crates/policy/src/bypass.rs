@@ -66,7 +66,19 @@ pub struct Refused {
 
 impl fmt::Display for Refused {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Bypass { rule, reason, .. } = &self.bypass;
-        write!(f, "Not bypassed under \"{rule}\": {reason}.")
+        let Bypass {
+            rule,
+            reason,
+            by,
+            source,
+        } = &self.bypass;
+        match source {
+            Source::Command => write!(
+                f,
+                "The {rule} of {} does not count: {reason}.",
+                by.join(", ")
+            ),
+            _ => write!(f, "Not bypassed under \"{rule}\": {reason}."),
+        }
     }
 }

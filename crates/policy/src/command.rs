@@ -4,6 +4,7 @@ use pulldown_cmark::{Event, Parser, Tag};
 
 /// In one comment. Further ones are not read.
 pub const MAX_COMMANDS: usize = 20;
+const MAX_NAME_WORDS: usize = 20;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Command {
@@ -30,8 +31,8 @@ impl Command {
         let (word, rest) = line.split_once(' ').unwrap_or((line, ""));
         Some(match word.to_lowercase().as_str() {
             "/re-run" | "/rerun" => match rest.to_lowercase().as_str() {
-                "" | "failed" | "all-failed" => Self::RerunFailed,
-                "all" => Self::RerunAll,
+                "" | "failed" | "failed jobs" | "all-failed" => Self::RerunFailed,
+                "all" | "all jobs" => Self::RerunAll,
                 _ => Self::Rerun(quoted(rest).map_or(rest, |(name, _)| name).to_owned()),
             },
             "/cancel" if rest.is_empty() => Self::Cancel,
@@ -96,8 +97,29 @@ pub(crate) fn evened(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
+/// Without quotes, the name is the longest start that is known, or else the first word. It goes on
+/// through a `/` or a `(`: a misspelt job must not be read as all of its workflow or matrix.
+pub(crate) fn name_and_reason(words: &str, is_known: impl Fn(&str) -> bool) -> (&str, &str) {
+    if let Some(split) = quoted(words) {
+        return split;
+    }
+    let ends = words
+        .match_indices(' ')
+        .map(|(at, _)| at)
+        .chain([words.len()]);
+    let split = |at| (words[..at].trim_end_matches([':', ',']), words[at..].trim());
+    let splits: Vec<_> = ends.take(MAX_NAME_WORDS).map(split).collect();
+    let known = splits.iter().rposition(|(name, _)| is_known(name));
+    let is_whole = |(name, reason): &(&str, &str)| {
+        let is_open = name.ends_with('/') || name.matches('(').count() > name.matches(')').count();
+        !is_open && !reason.starts_with(['/', '('])
+    };
+    let mut candidates = splits.into_iter().skip(known.unwrap_or_default());
+    candidates.find(is_whole).unwrap_or_default()
+}
+
 /// The text in quotes at the start, and what follows.
-pub(crate) fn quoted(text: &str) -> Option<(&str, &str)> {
+fn quoted(text: &str) -> Option<(&str, &str)> {
     let pairs = [('"', '"'), ('\'', '\''), ('`', '`'), ('“', '”')];
     let within = |(open, close): (char, char)| text.strip_prefix(open)?.split_once(close);
     let (inner, rest) = pairs.into_iter().find_map(within)?;

@@ -138,6 +138,9 @@ fn diagnostic(error: Error) -> Diagnostic {
         (_, Some(BudgetBreach::Depth { .. })) => {
             format!("the file nests more than {MAX_NESTING} levels deep").into()
         }
+        (Error::InvalidScalar { ty: "u64", .. }, _) => {
+            "expected a whole number, without quotes".into()
+        }
         _ => UserMessageFormatter.format_message(&error),
     };
     Diagnostic::new(CONFIG_PATH, position, message)

@@ -68,6 +68,30 @@ impl JobPattern {
         let points_into = |form: &String| lies_within(self.glob.glob(), form);
         self.matches(name) || name.forms().iter().any(points_into)
     }
+
+    /// Also if the pattern names a workflow, call or matrix around `name`.
+    pub fn covers(&self, name: JobName<'_>) -> bool {
+        let is_inside = |form: &String| lies_within(form, self.glob.glob());
+        self.reaches(name) || name.forms().iter().any(is_inside)
+    }
+
+    /// Also if an expression in `name` could make it match.
+    pub fn may_match(&self, name: JobName<'_>) -> bool {
+        let glob = self.glob.glob();
+        let literal = glob
+            .split(['*', '?', '[', '{', '\\'])
+            .next()
+            .unwrap_or_default();
+        let could_become = |form: &String| {
+            form.split_once("${{").is_some_and(|(known, _)| {
+                // A name that is all expression stands for no job of another workflow.
+                (!known.is_empty() || !glob.contains(JOINTS[0]))
+                    && (literal.starts_with(known)
+                        || (literal != glob && known.starts_with(literal)))
+            })
+        };
+        self.covers(name) || name.forms().iter().any(could_become)
+    }
 }
 
 impl FromStr for JobPattern {
@@ -116,6 +140,16 @@ impl JobPatterns {
     /// points into it.
     pub fn reach(&self, name: JobName<'_>) -> bool {
         self.0.iter().any(|it| it.reaches(name))
+    }
+
+    /// As [`Self::reach`], and also all in a workflow, call or matrix that is named. For `require`.
+    pub fn cover(&self, name: JobName<'_>) -> bool {
+        self.0.iter().any(|it| it.covers(name))
+    }
+
+    /// In the widest reading. For `never-bypass`, where doubt protects.
+    pub fn may_match(&self, name: JobName<'_>) -> bool {
+        self.0.iter().any(|it| it.may_match(name))
     }
 
     pub fn is_empty(&self) -> bool {

@@ -138,9 +138,9 @@ impl TryFrom<List<Who>> for People {
 /// Why an act does not count.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Denial {
-    #[error("{0} is not allowed to; that takes {1}")]
+    #[error("{0} is not allowed to do that; it takes {1}")]
     Outsider(Login, String),
-    #[error("GitHub could not be asked whether {0} is in {1} ({2})")]
+    #[error("GitHub could not be asked whether {0} is in {1} ({2}); any comment asks again")]
     Unreachable(Login, Group, String),
     #[error("GitHub has not been asked yet")]
     Unasked,

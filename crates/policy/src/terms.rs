@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::command::quoted;
+use crate::command::name_and_reason;
 use crate::rules::{Evidence, ForkApproval, Outcome, Rule, Situation};
 use crate::{
     Act, Bypass, Command, Comment, CommitId, GateSettings, Grant, Inquiry, JobName, JobPatterns,
@@ -11,7 +11,6 @@ use crate::{
 
 const COMMAND: &str = "/bypass";
 const SHORTEST_COMMIT_ID: usize = 7;
-const MAX_NAME_WORDS: usize = 20;
 const MAX_REASON_CHARS: usize = 300;
 /// Anyone can comment, so only the latest are kept.
 const MAX_REFUSALS: usize = 20;
@@ -82,6 +81,7 @@ impl Proposal<'_> {
                 .for_each(|rule| self.apply(rule, &mut terms));
             self.obey_comments(policy, &mut terms);
         }
+        terms.refusals.dedup();
         let excess = terms.refusals.len().saturating_sub(MAX_REFUSALS);
         terms.refusals.drain(..excess);
         self.find_approval(known, &mut terms);
@@ -179,24 +179,12 @@ impl Proposal<'_> {
         })
     }
 
-    /// Without quotes, the name is the longest start that names a rule or a job, or else one word.
     fn split_name<'w>(&self, policy: &Policy, words: &'w str) -> (&'w str, &'w str) {
-        if let Some(split) = quoted(words) {
-            return split;
-        }
-        let is_known = |name: &str| {
+        name_and_reason(words, |name| {
             let names_a_job = |it: JobPatterns| self.jobs.iter().any(|job| it.matches(*job));
             policy.rules.iter().any(|it| it.is_named(name))
                 || JobPatterns::meant_by(name).is_ok_and(names_a_job)
-        };
-        let ends = words
-            .match_indices(' ')
-            .map(|(at, _)| at)
-            .chain([words.len()]);
-        let splits: Vec<_> = (ends.take(MAX_NAME_WORDS).map(|at| words.split_at(at))).collect();
-        let known = splits.iter().rfind(|(name, _)| is_known(name));
-        let (name, reason) = known.or(splits.first()).copied().unwrap_or_default();
-        (name, reason.trim())
+        })
     }
 
     fn find_approval(&self, policy: &Policy, terms: &mut Terms) {
@@ -246,7 +234,9 @@ impl Proposal<'_> {
         if named == head || is_short_for_it {
             Ok(())
         } else {
-            Err(format!("it must name the newest commit, which is {head}"))
+            Err(format!(
+                "it must name the newest commit, by at least {SHORTEST_COMMIT_ID} digits of {head}"
+            ))
         }
     }
 

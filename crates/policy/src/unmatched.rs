@@ -38,10 +38,14 @@ pub fn unmatched_jobs(source: &[u8], jobs: &[JobName<'_>]) -> Vec<Warning> {
     let root = Part::root(text);
     let branches = root.iter().filter_map(|root| value(root, "branches"));
     let sections = branches.flat_map(Part::entries).map(|(_, section)| section);
-    let unmatched = |item: &Part| {
+    let unmatched = |(item, is_protective): (&Part, bool)| {
         let written = item.text()?;
         let pattern: JobPattern = written.parse().ok()?;
-        if jobs.iter().any(|job| pattern.reaches(*job)) {
+        let may_match = |job: &JobName<'_>| match is_protective || job.job.contains("${{") {
+            true => pattern.may_match(*job),
+            false => pattern.reaches(*job),
+        };
+        if jobs.iter().any(may_match) {
             return None;
         }
         let hint = did_you_mean(closest(written, jobs.iter().map(|it| it.job)));
@@ -50,15 +54,20 @@ pub fn unmatched_jobs(source: &[u8], jobs: &[JobName<'_>]) -> Vec<Warning> {
         Some(Warning::new(Rule::UnmatchedName, CONFIG_PATH, at, message))
     };
     let lists = root.iter().chain(sections).flat_map(job_lists);
-    lists.flat_map(Part::items).filter_map(unmatched).collect()
+    let items = lists.flat_map(|(list, is_protective)| {
+        list.items().into_iter().map(move |it| (it, is_protective))
+    });
+    items.filter_map(unmatched).collect()
 }
 
-fn job_lists(section: &Part) -> impl Iterator<Item = &Part> {
+/// Each with whether it is `never-bypass`, whose patterns are read more widely.
+fn job_lists(section: &Part) -> impl Iterator<Item = (&Part, bool)> {
     let rules = value(section, "bypass").into_iter().flat_map(Part::items);
     let advisory = value(section, "gate").and_then(|gate| value(gate, "advisory"));
     (rules.filter_map(|rule| value(rule, "jobs")))
-        .chain(value(section, "never-bypass"))
-        .chain(advisory)
+        .map(|list| (list, false))
+        .chain(value(section, "never-bypass").map(|list| (list, true)))
+        .chain(advisory.map(|list| (list, false)))
 }
 
 fn value<'a>(mapping: &'a Part, key: &str) -> Option<&'a Part> {

@@ -55,7 +55,7 @@ impl NewBypass {
             Err(format!("give 1 to {MAX_PATTERNS} patterns of jobs"))
         } else if !is_text(&self.reason) || !self.by.iter().all(is_text) {
             Err(format!(
-                "the reason, and who gives it, have 1 to {MAX_TEXT_CHARS} characters"
+                "the reason, and the name of who gives it, must each have 1 to {MAX_TEXT_CHARS} characters"
             ))
         } else if !(1..=MAX_SECONDS).contains(&self.seconds) {
             Err("a bypass lasts from 1 second to 7 days".to_owned())

@@ -65,13 +65,13 @@ async fn get_gate(
     .await?;
     let id = ids.first().ok_or_else(|| {
         Problem::not_found(format_args!(
-            "gate for {subject}: no webhook has put it up for merging"
+            "gate for {subject}: Crosscheck has processed no webhook of it; if that lasts, comment /re-run on it"
         ))
     })?;
     let dossier = Dossier::of(&app.db, *id).await?;
     if !dossier.proposal.is_gated {
         return Err(Problem::not_found(format_args!(
-            "gate for {subject}: a repository has one once it has an `own` workflow or a `gate:` section"
+            "gate for {subject}: it came before the repository had an `own` workflow or a `gate:` section; once it has, comment /re-run"
         )));
     }
     Ok(Json(Gate {

@@ -67,7 +67,7 @@ impl Why {
 fn sections(verdict: &Verdict, sha: &str) -> [Option<String>; 5] {
     let row = |it: &Row| {
         [
-            it.full_name().to_string(),
+            it.label(),
             format!(
                 "{}{}",
                 it.standing,

@@ -31,6 +31,6 @@ pub fn entries(earlier: Option<&Verdict>, now: &Verdict) -> Vec<Entry> {
 
 fn waived(verdict: &Verdict) -> BTreeSet<(&Bypass, String)> {
     let rows = verdict.jobs.iter().filter(|it| it.waived);
-    rows.filter_map(|it| Some((it.bypass.as_ref()?, it.full_name().to_string())))
+    rows.filter_map(|it| Some((it.bypass.as_ref()?, it.label())))
         .collect()
 }

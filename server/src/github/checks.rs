@@ -236,7 +236,7 @@ impl GitHub {
         Ok((runs.into_iter()).find(|run| run.external_id.as_deref() == Some(external_id)))
     }
 
-    /// The newest of each App and name.
+    /// The newest of each suite and name.
     pub async fn check_runs(
         &self,
         installation: InstallationId,

@@ -94,7 +94,7 @@ fn section(
 }
 
 fn row(public_url: &str, row: &Row) -> String {
-    let name = inline(&row.full_name().to_string());
+    let name = inline(&row.label());
     let name = link(public_url, row).map_or(name.clone(), |link| format!("[{name}]({link})"));
     let advisory = if row.advisory { " (advisory)" } else { "" };
     let time = row.seconds.map(duration::format).unwrap_or_default();
@@ -126,6 +126,7 @@ mod tests {
         let row = Row {
             workflow: long.clone(),
             name: long.clone(),
+            for_push: true,
             standing: Standing::Blocked,
             advisory: true,
             seconds: Some(1),

@@ -54,10 +54,7 @@ pub async fn send(
 }
 
 fn text(reply: &Reply) -> String {
-    let refusals = reply
-        .refusals
-        .iter()
-        .map(|it| format!("Not done: {}", sentence(it)));
+    let refusals = reply.refusals.iter().map(|it| sentence(it));
     let parts: Vec<_> = refusals
         .chain(reply.wants_help.then(|| HELP.to_owned()))
         .collect();

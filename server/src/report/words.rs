@@ -125,6 +125,9 @@ fn job_title(job: &JobState, culprit: Option<&Step>) -> String {
         (Some(_), _) if let Some(bypass) = &job.bypass => format!("Bypassed {bypass}"),
         (Some(Conclusion::Bypassed), _) => "Bypassed".to_owned(),
         (None, _) if job.status == Status::Pending => "Waiting for its turn".to_owned(),
+        (None, _) if matches!(job.trust, Some(StoredTrust::Fork)) => {
+            "Waiting for an agent that accepts forks".to_owned()
+        }
         (None, _) if job.status == Status::Queued => "Waiting for an agent".to_owned(),
         (None, _) => "Running".to_owned(),
         (Some(Conclusion::Skipped), _) => "Skipped".to_owned(),

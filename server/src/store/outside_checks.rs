@@ -14,9 +14,10 @@ pub async fn put(
     check: &OutsideCheck,
 ) -> Result<bool> {
     let written = sqlx::query!(
-        "insert into outside_checks as c (repository_id, head_sha, app, name, github_id, status, state)
-         values ($1, $2, $3, $4, $5, $6, $7::text::json)
-         on conflict (repository_id, head_sha, app, md5(name)) do update
+        "insert into outside_checks as c (repository_id, head_sha, app, name, github_id, status, state,
+                                          suite)
+         values ($1, $2, $3, $4, $5, $6, $7::text::json, $8)
+         on conflict (repository_id, head_sha, app, suite, md5(name)) do update
          set github_id = $5, status = $6, state = excluded.state
          where (c.github_id, c.status) <= ($5, $6)",
         repository.0,
@@ -26,6 +27,7 @@ pub async fn put(
         github_id,
         check.status as _,
         json(check)?,
+        check.suite.unwrap_or_default(),
     );
     Ok(written.execute(db).await?.rows_affected() == 1)
 }
@@ -36,7 +38,7 @@ pub async fn of_commit(
     head: &Sha,
 ) -> Result<Vec<OutsideCheck>> {
     sqlx::query!(
-        "select state from outside_checks where repository_id = $1 and head_sha = $2 order by app, name",
+        "select state from outside_checks where repository_id = $1 and head_sha = $2 order by github_id",
         repository.0,
         head.as_str(),
     )

@@ -15,7 +15,7 @@ const MAX_REPLIES_AN_HOUR: i64 = 60;
 /// The serialised form is stored.
 #[derive(Serialize, Deserialize)]
 pub struct Reply {
-    /// Why each command that was not carried out was not.
+    /// A sentence for each command that was not carried out in full.
     pub refusals: Vec<String>,
     pub wants_help: bool,
 }

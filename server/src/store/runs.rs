@@ -1,9 +1,10 @@
 //! Runs.
 
-use crosscheck_engine::Progress;
+use crosscheck_engine::concurrency::Seat;
+use crosscheck_engine::{JobKey, Progress};
 use sqlx::{PgConnection, PgExecutor};
 
-use super::{Result, Window, text, texts};
+use super::{Result, Window, json, text, texts};
 use crate::ids::{DeliveryId, Pull, RefName, RepositoryId, RunId, Sha, ShaPrefix};
 use crate::resource::{Mode, Run};
 
@@ -149,11 +150,15 @@ pub async fn lock(tx: &mut PgConnection, id: RunId) -> Result<Locked> {
     })
 }
 
+/// Call it before the run leaves its concurrency groups.
 pub async fn save(tx: &mut PgConnection, id: RunId, progress: &Progress) -> Result<()> {
     sqlx::query!(
         "update runs
          set attempt = $2, status = $3, conclusion = $4, cancel_requested = $5, cancel_forced = $6,
-             queued_at = $7, started_at = $8, completed_at = $9
+             queued_at = $7, started_at = $8, completed_at = $9,
+             displaced = $5 and (displaced or exists (
+                 select from turns
+                 where run_id = $1 and seat::text = $10 and turn in ('evicted', 'dropped')))
          where id = $1",
         id.0,
         progress.attempt,
@@ -164,6 +169,7 @@ pub async fn save(tx: &mut PgConnection, id: RunId, progress: &Progress) -> Resu
         progress.queued_at,
         progress.started_at,
         progress.completed_at,
+        json(&Seat::Workflow(JobKey::default()))?,
     )
     .execute(tx)
     .await?;

@@ -770,6 +770,8 @@ export interface components {
             /** @description It neither blocks nor delays. */
             advisory: boolean;
             bypass?: components["schemas"]["Bypass"] | null;
+            /** @description It ran for the push of the commit, and not for its pull request. */
+            for_push: boolean;
             /** Format: int64 */
             job_id?: number | null;
             name: string;

@@ -14,6 +14,7 @@ pub fn roster(plan: &Plan) -> Vec<Promise> {
     let mut digests = Digests {
         resolved: &plan.workflow,
         bases: HashMap::new(),
+        needs: HashMap::new(),
     };
     digests.workflow(plan.workflow.root(), "", 0);
     let promise = |job: super::Job| Promise {
@@ -24,6 +25,7 @@ pub fn roster(plan: &Plan) -> Vec<Promise> {
             Fate::Runs | Fate::Fails => gate::Fate::Runs,
         },
         basis: digests.bases.get(&job.id).copied().unwrap_or_default(),
+        needs: digests.needs_of(&job.id),
         id: job.id,
         name: job.name,
     };
@@ -37,6 +39,7 @@ struct Digests<'a> {
     resolved: &'a Resolved,
     /// By id: a digest of the job's condition, and of all that comes before it.
     bases: HashMap<String, u64>,
+    needs: HashMap<String, Vec<String>>,
 }
 
 fn digest(value: impl Hash) -> u64 {
@@ -46,6 +49,12 @@ fn digest(value: impl Hash) -> u64 {
 }
 
 impl Digests<'_> {
+    fn needs_of(&self, id: &str) -> Vec<String> {
+        let callers = id.match_indices('/').map(|(at, _)| &id[..at]);
+        let needs = callers.chain([id]).filter_map(|it| self.needs.get(it));
+        needs.flatten().cloned().collect()
+    }
+
     /// Returns the digest of the whole workflow.
     fn workflow(&mut self, workflow: &Workflow, prefix: &str, of_caller: u64) -> u64 {
         let mut wholes = HashMap::<&str, u64>::new();
@@ -58,7 +67,10 @@ impl Digests<'_> {
                     return true;
                 };
                 let basis = digest((of_caller, job.condition.source(), needs));
-                wholes.insert(&job.id, self.job(job, format!("{prefix}{}", job.id), basis));
+                let in_full = |id: &String| format!("{prefix}{id}");
+                self.needs
+                    .insert(in_full(&job.id), job.needs.iter().map(in_full).collect());
+                wholes.insert(&job.id, self.job(job, in_full(&job.id), basis));
                 false
             });
         }

@@ -59,10 +59,10 @@ pub fn run_state(run: &Run, sketch: &Sketch) -> RunState {
         lane: sketch.path.clone(),
         takes_grants: true,
         is_finished: run.progress().conclusion.is_some(),
-        mistake: None,
         jobs: jobs.collect(),
         roster: sketch.jobs.clone(),
         refusals: run.refusals(),
+        ..RunState::default()
     }
 }
 

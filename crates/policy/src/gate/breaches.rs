@@ -4,12 +4,12 @@ use std::collections::HashMap;
 
 use super::{Case, Fate, Outline, Promise, Row, Sketch, Standing, Start};
 use crate::job_patterns::lies_within;
-use crate::{JobName, Source};
+use crate::{Grant, JobName};
 
 impl Case<'_> {
     /// Whether the base branch's files have a say in the job.
     pub(super) fn guards(&self, name: JobName<'_>) -> bool {
-        self.terms.gate.require.reach(name) || self.terms.never_bypass.reach(name)
+        self.terms.gate.require.cover(name) || self.terms.never_bypass.may_match(name)
     }
 
     /// Each can be accepted by an approval of the commit.
@@ -39,7 +39,7 @@ impl Case<'_> {
                 // A namesake elsewhere stands in only for a file that has moved.
                 let heir = heirs.iter().find(|(it, _)| it.path == workflow.path);
                 let change = match heir.or(heirs.first()) {
-                    Some(heir) => weakening((workflow, job), *heir, rows),
+                    Some(heir) => weakening((workflow, job), *heir, rows, &self.terms.grants),
                     None => Some(loss(workflow, outline)),
                 };
                 let name = workflow.name_of(job);
@@ -90,18 +90,17 @@ fn weakening(
     (workflow, job): (&Sketch, &Promise),
     (new_workflow, new_job): (&Sketch, &Promise),
     rows: &[Row],
+    grants: &[Grant],
 ) -> Option<String> {
     let is_about_it = |row: &&Row| {
         let is_cell = !job.is_exact && lies_within(&row.name, &job.name);
         row.workflow == workflow.name
             && (row.name == job.name || is_cell || lies_within(&job.name, &row.name))
     };
-    let did_not_run = |row: &Row| {
-        row.standing == Standing::Skipped
-            || row
-                .bypass
-                .as_ref()
-                .is_some_and(|it| it.source == Source::Action)
+    // A bypass that no grant gives the job itself came through its `needs` or its condition.
+    let did_not_run = |row: &Row| match row.standing {
+        Standing::Bypassed => Grant::covering(grants, row.full_name()).is_none(),
+        standing => standing == Standing::Skipped,
     };
     let was_skipped = || rows.iter().filter(is_about_it).any(did_not_run);
     Some(match &new_workflow.start {

@@ -12,7 +12,7 @@ pub struct Case<'a> {
     pub outline: Option<&'a Outline>,
     /// Those in `own` mode, oldest first.
     pub runs: &'a [RunState],
-    /// The newest of each App and name.
+    /// The newest of each App, suite and name, oldest first.
     pub outside: &'a [OutsideCheck],
     /// The webhook of the commit's push has been processed.
     pub was_pushed: bool,
@@ -31,6 +31,11 @@ pub struct RunState {
     pub lane: String,
     /// The run applies grants by itself. One for a push, or after another run, does not.
     pub takes_grants: bool,
+    pub is_push: bool,
+    /// The first of the runs that it follows.
+    pub follows: Option<i64>,
+    /// A concurrency group cancelled it in favour of another run.
+    pub is_displaced: bool,
     pub is_finished: bool,
     /// Why it could not start.
     pub mistake: Option<String>,

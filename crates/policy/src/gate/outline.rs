@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::job_patterns::lies_within;
 use crate::{JobName, Time};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -21,6 +22,8 @@ pub struct Outline {
     pub config: Option<Result<(), String>>,
     /// The default branch's config gave no modes, so the workflows that need one did not start.
     pub lacked_modes: bool,
+    /// It was a draft, and a workflow that asks about that will not hear when it is ready.
+    pub rests_on_draft: bool,
     /// Until when the webhook of the commit's push, which starts more workflows, may still come.
     pub push_due_by: Option<Time>,
 }
@@ -91,8 +94,20 @@ pub struct Promise {
     /// Whether a job will have this very name.
     pub is_exact: bool,
     pub fate: Fate,
+    /// The ids of the jobs that it, or a call that leads to it, needs.
+    pub needs: Vec<String>,
     /// A digest of all that decides whether it is skipped. Only those of one outline compare.
     pub basis: u64,
+}
+
+impl Promise {
+    /// Whether a job of this name is the promised one, or one in it.
+    pub(super) fn is_kept_by(&self, name: &str) -> bool {
+        let known_part = self.name.split("${{").next().unwrap_or_default();
+        name == self.name
+            || (!self.is_exact && lies_within(name, &self.name))
+            || (!self.is_exact && known_part != self.name && name.starts_with(known_part))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,5 +1,7 @@
 //! `require`: the checks of other Apps that count, and what has yet to appear.
 
+use std::collections::HashSet;
+
 use crosscheck_protocol::Conclusion;
 
 use super::rows::{seconds, standing};
@@ -13,7 +15,10 @@ const ACTIONS_APP: &str = "github-actions";
 impl Case<'_> {
     /// `own` are the rows of Crosscheck's runs.
     pub(super) fn required_rows(&self, outline: &Outline, own: &[Row]) -> Vec<Row> {
-        let reported = self.outside.iter();
+        let reported = self
+            .outside
+            .iter()
+            .filter(|it| self.is_current(outline, it));
         let mut rows: Vec<_> = reported
             .filter_map(|it| self.outside_row(outline, it))
             .collect();
@@ -22,7 +27,7 @@ impl Case<'_> {
             let is_seen = own
                 .iter()
                 .chain(&rows)
-                .any(|it| pattern.reaches(it.full_name()));
+                .any(|it| pattern.covers(it.full_name()));
             if !is_seen && !self.is_excused(outline, pattern) {
                 let name = JobName {
                     workflow: "",
@@ -32,29 +37,41 @@ impl Case<'_> {
             }
         }
         rows.iter_mut().for_each(|row| self.waive(row));
+        for workflow in outline.workflows.iter().filter(|it| !it.is_own) {
+            self.waive_dependants(&workflow.name, &workflow.jobs, &mut rows);
+        }
         rows
+    }
+
+    /// The newest check of a name replaces the others. But GitHub Actions does not say which
+    /// workflow a check is from, so where several have a job of its name, each suite's counts.
+    fn is_current(&self, outline: &Outline, check: &OutsideCheck) -> bool {
+        let newest =
+            (self.outside.iter()).rfind(|it| (&it.app, &it.name) == (&check.app, &check.name));
+        newest.is_some_and(|it| it.suite == check.suite)
+            || homes(outline, check).filter(|it| is_due(it)).count() > 1
     }
 
     /// `None` unless the check is required.
     fn outside_row(&self, outline: &Outline, check: &OutsideCheck) -> Option<Row> {
-        let has_it = |it: &&Sketch| {
-            check.app == ACTIONS_APP && it.jobs.iter().any(|job| reports(check, job))
+        let mut homes: Vec<_> = homes(outline, check).collect();
+        if homes.iter().any(|it| is_due(it)) {
+            homes.retain(|it| is_due(it));
+        }
+        // GitHub's copy of a workflow that Crosscheck owns has no say.
+        let theirs = homes
+            .iter()
+            .filter(|it| !it.is_own)
+            .map(|it| it.name.as_str());
+        let workflows: Vec<_> = theirs.chain(homes.is_empty().then_some("")).collect();
+        let job = check.name.as_str();
+        workflows
+            .iter()
+            .find(|workflow| self.terms.gate.require.cover(JobName { workflow, job }))?;
+        let name = JobName {
+            workflow: &workflows.join(" or "),
+            job,
         };
-        let homes: Vec<_> = outline.workflows.iter().filter(has_it).collect();
-        let workflows: Vec<&str> = match homes.is_empty() {
-            true => vec![""],
-            // GitHub's copy of a workflow that Crosscheck owns has no say.
-            false => (homes
-                .iter()
-                .filter(|it| !it.is_own)
-                .map(|it| it.name.as_str()))
-            .collect(),
-        };
-        let mut names = (workflows.into_iter()).map(|workflow| JobName {
-            workflow,
-            job: &check.name,
-        });
-        let name = names.find(|it| self.terms.gate.require.reach(*it))?;
 
         let is_bad = |it: Conclusion| it.is_failure() || it == Conclusion::Cancelled;
         let mut suite =
@@ -74,13 +91,25 @@ impl Case<'_> {
 
     /// GitHub Actions reports a job only once it is reached, so the files must say what is to come.
     fn unreported(&self, outline: &Outline) -> Vec<Row> {
-        let is_due = |it: &&Sketch| !it.is_own && matches!(it.start, Start::Now | Start::OnPush);
+        let theirs = || {
+            outline
+                .workflows
+                .iter()
+                .filter(|it| !it.is_own && is_due(it))
+        };
+        let has_reported = |job: &Promise| {
+            let checks =
+                (self.outside.iter()).filter(|it| it.app == ACTIONS_APP && reports(it, job));
+            let namesakes =
+                theirs().filter(|it| it.jobs.iter().any(|other| other.name == job.name));
+            checks.map(|it| it.suite).collect::<HashSet<_>>().len() >= namesakes.count()
+        };
         let mut rows = Vec::new();
-        for workflow in outline.workflows.iter().filter(is_due) {
+        for workflow in theirs() {
             let awaited = workflow.jobs.iter().filter(|job| {
                 job.fate != Fate::Skipped
-                    && self.terms.gate.require.reach(workflow.name_of(job))
-                    && !(self.outside.iter()).any(|it| it.app == ACTIONS_APP && reports(it, job))
+                    && self.terms.gate.require.cover(workflow.name_of(job))
+                    && !has_reported(job)
             });
             rows.extend(awaited.map(|job| Row::new(workflow.name_of(job), Standing::Expected)));
         }
@@ -89,7 +118,7 @@ impl Case<'_> {
 
     /// Whether the files explain why nothing matches the pattern.
     fn is_excused(&self, outline: &Outline, pattern: &JobPattern) -> bool {
-        let has_it = |it: &&Sketch| it.names().any(|name| pattern.reaches(name));
+        let has_it = |it: &&Sketch| it.names().any(|name| pattern.covers(name));
         let mut on_base = outline.on_base.iter().flatten();
         let is_explained = |it: &Sketch| match it.start {
             Start::Now | Start::Filtered(_) | Start::Marked(_) => true,
@@ -102,12 +131,19 @@ impl Case<'_> {
     }
 }
 
+fn is_due(workflow: &Sketch) -> bool {
+    matches!(workflow.start, Start::Now | Start::OnPush)
+}
+
+/// The workflows that a check of GitHub Actions may be from.
+fn homes<'a>(outline: &'a Outline, check: &'a OutsideCheck) -> impl Iterator<Item = &'a Sketch> {
+    let has_it =
+        |it: &&Sketch| check.app == ACTIONS_APP && it.jobs.iter().any(|job| reports(check, job));
+    outline.workflows.iter().filter(has_it)
+}
+
 /// Whether a check is that of the job, of one in it, or of the call or matrix around it.
 fn reports(check: &OutsideCheck, job: &Promise) -> bool {
     let is_skipped = check.conclusion == Some(Conclusion::Skipped);
-    let known_part = job.name.split("${{").next().unwrap_or_default();
-    check.name == job.name
-        || (is_skipped && lies_within(&job.name, &check.name))
-        || (!job.is_exact && lies_within(&check.name, &job.name))
-        || (!job.is_exact && known_part != job.name && check.name.starts_with(known_part))
+    job.is_kept_by(&check.name) || (is_skipped && lies_within(&job.name, &check.name))
 }

@@ -7,7 +7,7 @@ use crosscheck_protocol::{Conclusion, Status};
 use super::{
     Case, Fate, JobState, Outline, Promise, Row, RunState, Sketch, Standing, Start, are_related,
 };
-use crate::{Grant, JobName, Source, Time};
+use crate::{JobName, Time};
 
 pub(super) fn standing(status: Status, conclusion: Option<Conclusion>) -> Standing {
     match (conclusion, status) {
@@ -33,12 +33,18 @@ impl Case<'_> {
         for (index, run) in self.runs.iter().enumerate() {
             let in_lane = |it: &&RunState| it.lane == run.lane;
             let older: Vec<_> = self.runs[..index].iter().filter(in_lane).collect();
-            let newer: Vec<_> = self.runs[index + 1..].iter().filter(in_lane).collect();
+            let mut newer: Vec<_> = self.runs[index + 1..].iter().filter(in_lane).collect();
+            // Teams put a push and its pull request in one group, so that only one of them runs.
+            let took_its_turn = |it: &&RunState| {
+                run.is_displaced && !it.is_displaced && it.path == run.path && it.lane != run.lane
+            };
+            newer.extend(self.runs.iter().filter(took_its_turn));
             let jobs = run.jobs.iter().filter(|job| counts(job, &older, &newer));
             let mut own: Vec<_> = jobs.map(|job| self.row_of(run, job)).collect();
             own.extend(upcoming(run));
             if !run.takes_grants {
                 own.iter_mut().for_each(|row| self.waive(row));
+                self.waive_dependants(&run.workflow, &run.roster, &mut own);
             }
             // A run whose only open rows are set aside holds up nothing. Any other must.
             let is_open = |it: &Row| it.standing.is_open() || it.waived;
@@ -52,6 +58,7 @@ impl Case<'_> {
             }
             rows.extend(own.into_iter().map(|row| Row {
                 run_id: Some(run.id),
+                for_push: run.is_push,
                 ..row
             }));
         }
@@ -75,6 +82,15 @@ impl Case<'_> {
             .collect()
     }
 
+    /// A run that did nothing but for a bypass is `skipped` to the workflows that follow it.
+    fn follows_a_bypass(&self, run: &RunState) -> bool {
+        let followed = self.runs.iter().find(|it| Some(it.id) == run.follows);
+        followed.is_some_and(|it| {
+            it.jobs.iter().any(|job| job.bypass.is_some())
+                && it.jobs.iter().all(|job| job.started_at.is_none())
+        })
+    }
+
     fn row_of(&self, run: &RunState, job: &JobState) -> Row {
         let name = JobName {
             workflow: &run.workflow,
@@ -83,6 +99,11 @@ impl Case<'_> {
         let standing = match standing(job.status, job.conclusion) {
             Standing::Skipped if job.is_blocked => Standing::Blocked,
             Standing::Skipped if job.bypass.is_some() => Standing::Bypassed,
+            Standing::Skipped
+                if self.follows_a_bypass(run) && self.terms.never_bypass.may_match(name) =>
+            {
+                Standing::Blocked
+            }
             Standing::Failed if job.may_fail && !self.guards(name) => Standing::Excused,
             standing => standing,
         };
@@ -94,26 +115,6 @@ impl Case<'_> {
                 .filter(|_| standing == Standing::Bypassed),
             job_id: Some(job.id),
             ..Row::new(name, standing)
-        }
-    }
-
-    /// Applies the grants to a job that runs whatever they say.
-    pub(super) fn waive(&self, row: &mut Row) {
-        let (name, standing) = (row.full_name(), row.standing);
-        if !(standing.is_open() || standing.is_failure()) || self.terms.never_bypass.reach(name) {
-            return;
-        }
-        let granted = Grant::covering(&self.terms.grants, name)
-            .filter(|it| it.source != Source::Operator || standing.is_open());
-        let same = |it: &&Row| it.waived && (&it.workflow, &it.name) == (&row.workflow, &row.name);
-        let earlier = self
-            .earlier
-            .iter()
-            .filter(same)
-            .filter_map(|it| it.bypass.as_ref());
-        let mut lasting = earlier.filter(|it| it.source == Source::Operator);
-        if let Some(bypass) = granted.or(lasting.next()).cloned() {
-            (row.standing, row.bypass, row.waived) = (Standing::Bypassed, Some(bypass), true);
         }
     }
 }

@@ -25,6 +25,7 @@ pub struct Verdict {
 impl Verdict {
     /// Whether the two differ only in the progress of single jobs, which is not worth a request.
     pub fn reads_like(&self, other: &Self) -> bool {
+        let is_over = |it: &Self| !it.jobs.iter().any(|row| row.standing.is_open());
         let bypasses = |it: &Self| {
             it.jobs
                 .iter()
@@ -44,6 +45,7 @@ impl Verdict {
             &other.notes,
             &other.not_run,
         ) && bypasses(self) == bypasses(other)
+            && is_over(self) == is_over(other)
     }
 }
 
@@ -64,6 +66,8 @@ pub struct Row {
     /// Empty for a check that belongs to no known workflow.
     pub workflow: String,
     pub name: String,
+    /// It ran for the push of the commit, and not for its pull request.
+    pub for_push: bool,
     pub standing: Standing,
     /// It neither blocks nor delays.
     pub advisory: bool,
@@ -80,6 +84,7 @@ impl Row {
         Self {
             workflow: name.workflow.to_owned(),
             name: name.job.to_owned(),
+            for_push: false,
             standing,
             advisory: false,
             seconds: None,
@@ -88,6 +93,17 @@ impl Row {
             run_id: None,
             job_id: None,
         }
+    }
+
+    /// It stands for a pattern under `require` that nothing has matched, or a workflow with no run.
+    pub fn is_unaccounted_for(&self) -> bool {
+        self.standing == Standing::Expected && self.run_id.is_none() && self.workflow.is_empty()
+    }
+
+    /// Its full name, told apart from a namesake.
+    pub fn label(&self) -> String {
+        let origin = if self.for_push { " (on push)" } else { "" };
+        format!("{}{origin}", self.full_name())
     }
 
     pub fn full_name(&self) -> JobName<'_> {

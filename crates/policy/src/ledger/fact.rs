@@ -55,6 +55,7 @@ pub struct Sighting {
     pub is_first_contribution: bool,
     pub is_fork: bool,
     pub is_open: bool,
+    pub is_draft: bool,
     /// The event that opened it.
     pub is_first: bool,
     pub head: CommitId,

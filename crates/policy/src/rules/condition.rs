@@ -201,8 +201,8 @@ impl Situation<'_> {
         };
         if !self.covers(given_for) {
             let why = match given_for {
-                Some(_) => "was given for another commit",
-                None => "cannot be tied to this commit",
+                Some(_) => "was given for another commit; give it again for this one",
+                None => "cannot be tied to this commit; give it again",
             };
             return Outcome::Fails(evidence(format!("{what} of {} {why}", act.by)));
         }

@@ -28,7 +28,7 @@ fn a_grant_ends_with_a_push_unless_it_survives_one() {
     }
     assert_eq!(
         labelled().push('b').refusals(ANY),
-        [r#"the label "skip" of maria was given for another commit"#]
+        [r#"the label "skip" of maria was given for another commit; give it again for this one"#]
     );
 }
 
@@ -48,7 +48,7 @@ fn a_comment_in_the_second_of_a_push_covers_nothing() {
     let mut pull = commented();
     assert_eq!(
         pull.in_the_same_second().push('b').refusals(ANY),
-        [r#"the comment "/skip" of maria cannot be tied to this commit"#]
+        [r#"the comment "/skip" of maria cannot be tied to this commit; give it again"#]
     );
 }
 

@@ -1,7 +1,7 @@
 //! Commands in comments.
 
 use crosscheck_policy::Command::{self, *};
-use crosscheck_policy::{Grant, JobName, MAX_COMMANDS};
+use crosscheck_policy::{Grant, JobName, JobPatterns, MAX_COMMANDS};
 
 use crate::pull::Pull;
 
@@ -103,6 +103,15 @@ fn bypass_names_a_job_a_call_a_matrix_a_workflow_or_a_rule() {
     assert_eq!(said("no style urgent"), "lint: urgent");
     assert_eq!(said("CI revert"), format!("{}: revert", JOBS.join(", ")));
     assert_eq!(said("tes typo"), ": typo");
+    assert_eq!(said("Windows GPU: no pool"), "Windows GPU / build: no pool");
+    for misspelt in [
+        "CI / lnit",
+        "test (3)",
+        "CI / test (3, 4)",
+        "Windows GPU / biuld",
+    ] {
+        assert_eq!(said(&format!("{misspelt} typo")), ": typo", "{misspelt}");
+    }
     for words in ["", "lint", "Windows GPU"] {
         assert!(said(words).starts_with("it needs a name and a reason"));
     }
@@ -112,7 +121,7 @@ fn bypass_names_a_job_a_call_a_matrix_a_workflow_or_a_rule() {
 fn bypass_takes_a_maintainer_unless_the_config_names_others() {
     assert_eq!(
         bypass("", "wanda", "/bypass lint now"),
-        "wanda is not allowed to; that takes role:maintain"
+        "wanda is not allowed to do that; it takes role:maintain"
     );
     let config = "commands: {bypass: '@acme/gpu'}";
     assert_eq!(bypass(config, "gina", "/bypass lint now"), "lint: now");
@@ -136,4 +145,15 @@ fn an_invalid_config_grants_nothing() {
     let terms = (pull.comment("adam", "/bypass lint now")).terms_under(&Err("1:1: no".into()));
     assert!(terms.grants.is_empty());
     assert_eq!(terms.config_mistake.unwrap(), "1:1: no");
+}
+
+#[test]
+fn never_bypass_covers_what_a_name_could_mean() {
+    let covers = |pattern: &str, job| JobPatterns::parse(&[pattern]).unwrap().may_match(name(job));
+    assert!(covers("CI / test", "test (1)") && covers("Windows GPU", "Windows GPU / build"));
+    assert!(
+        covers("CI / Test a", "Test ${{ matrix.os }}") && covers("CI / *a", "${{ matrix.os }}")
+    );
+    assert!(!covers("test", "tests") && !covers("CI / lint", "Test ${{ matrix.os }}"));
+    assert!(!covers("Lint / *", "${{ matrix.os }}"));
 }

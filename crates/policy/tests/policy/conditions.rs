@@ -48,7 +48,7 @@ fn without_by_it_takes_write_access_and_a_stranger_is_told_so() {
     assert!(Pull::new().label("wanda", "skip").meets("{label: skip}"));
     assert_eq!(
         Pull::new().label("sam", "skip").refusals("{label: skip}"),
-        [r#"the label "skip" does not count: sam is not allowed to; that takes role:write"#]
+        [r#"the label "skip" does not count: sam is not allowed to do that; it takes role:write"#]
     );
 }
 
@@ -144,7 +144,7 @@ fn when_github_cannot_be_asked_nothing_is_granted_and_the_reason_is_given() {
     assert_eq!(
         pull.refusals("{label: skip}"),
         [
-            r#"the label "skip" does not count: GitHub could not be asked whether maria is in role:write (502)"#
+            r#"the label "skip" does not count: GitHub could not be asked whether maria is in role:write (502); any comment asks again"#
         ]
     );
     assert!(pull.meets("{label: skip, by: [role:admin, maria]}"));

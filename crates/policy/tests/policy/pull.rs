@@ -65,6 +65,7 @@ impl Pull {
             is_first_contribution: false,
             is_fork: false,
             is_open: true,
+            is_draft: false,
             is_first: false,
             head: commit('a'),
             previous: None,

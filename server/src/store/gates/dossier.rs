@@ -123,6 +123,7 @@ impl Dossier {
 async fn runs(db: &mut PgConnection, id: ProposalId) -> Result<Vec<RunState>> {
     let mut runs = sqlx::query!(
         r#"select runs.id, runs.workflow_name, runs.workflow_path, runs.reason, runs.refusals,
+                  runs.event, runs.root_run, runs.displaced,
                   roster as "roster?", runs.status = 'completed' as "is_finished!",
                   takes_grants and runs.root_run is null as "takes_grants!",
                   concat_ws(' ', runs.event, runs.workflow_path, root.event, root.workflow_path) as "lane!"
@@ -140,6 +141,9 @@ async fn runs(db: &mut PgConnection, id: ProposalId) -> Result<Vec<RunState>> {
         path: row.workflow_path,
         lane: row.lane,
         takes_grants: row.takes_grants,
+        is_push: row.event == "push",
+        follows: row.root_run,
+        is_displaced: row.displaced,
         is_finished: row.is_finished,
         mistake: row.reason,
         jobs: Vec::new(),

@@ -106,14 +106,49 @@ impl Outliner<'_> {
                 outline.on_base = Some(self.sketches(&easel, base).await?);
             }
             outline.config = self.config().await?;
-            // GitHub sends the two webhooks of a push to a pull request at once, in either order.
-            let is_for_push = |it: &Sketch| it.is_own && it.start == Start::OnPush;
-            let is_pushed_now =
-                self.cause.action() == Some("synchronize") && !self.cause.is_internal;
-            let awaits_push = is_pushed_now && outline.workflows.iter().any(is_for_push);
-            outline.push_due_by = awaits_push.then_some(self.now + PUSH_PATIENCE);
+            outline.push_due_by = self.push_due_by(&outline.workflows);
+            outline.rests_on_draft = policy.is_some_and(|it| it.guards_jobs())
+                && self.rests_on_draft(head, &outline.workflows);
         }
         Ok(Outlined { outline, is_gated })
+    }
+
+    /// The webhooks of a push and of its pull request can come in either order.
+    fn push_due_by(&self, workflows: &[Sketch]) -> Option<Time> {
+        let patience = match self.cause.action().filter(|_| !self.cause.is_internal)? {
+            "synchronize" => PUSH_PATIENCE,
+            // The push is usually long past, and may be older than the App's installation.
+            "opened" => PUSH_PATIENCE / 4,
+            _ => return None,
+        };
+        (workflows
+            .iter()
+            .any(|it| it.is_own && it.start == Start::OnPush))
+        .then_some(self.now + patience)
+    }
+
+    /// Otherwise a required job that skips drafts would never run for this commit.
+    fn rests_on_draft(&self, files: &Candidates, workflows: &[Sketch]) -> bool {
+        let asks = |path: &str| {
+            files
+                .file(path)
+                .is_some_and(|it| String::from_utf8_lossy(it).contains("pull_request.draft"))
+        };
+        let started = workflows
+            .iter()
+            .filter(|it| it.is_own && it.start == Start::Now);
+        let started = started.filter_map(|it| files.workflow(&it.path));
+        let deaf = started.filter(|it| {
+            !it.on
+                .types("pull_request")
+                .iter()
+                .any(|it| it == "ready_for_review")
+        });
+        let mut resolved = deaf.flat_map(|it| Resolved::new(it.clone(), |path| files.file(path)));
+        self.cause
+            .get(&["pull_request", "draft"])
+            .is_some_and(|it| it.is_truthy())
+            && resolved.any(|it| it.paths().any(asks))
     }
 
     /// If the commit changes the config: what is wrong with its copy.
@@ -258,7 +293,9 @@ fn is_only_called(candidate: &Candidate) -> bool {
 fn describe(obstacle: Obstacle) -> Option<&'static str> {
     match obstacle {
         Obstacle::Fork => None,
-        Obstacle::Conflict => Some("the pull request has a merge conflict"),
+        Obstacle::Conflict => Some(
+            "the pull request has a merge conflict; once that is gone, push or comment /re-run",
+        ),
         Obstacle::NoMergeCommit => Some("GitHub made no merge commit in time; comment /re-run"),
     }
 }

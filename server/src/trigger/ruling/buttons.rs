@@ -42,7 +42,7 @@ pub async fn rule(app: &App, cause: &Cause) -> Result<Ruling, Setback> {
         ("check_run", Some("requested_action")) if can_write(app, cause).await? => {
             rerun_failed(app, cause, &sha).await?
         }
-        ("check_run", Some("requested_action")) => Err("that takes role:write".to_owned()),
+        ("check_run", Some("requested_action")) => Err("it takes role:write".to_owned()),
         _ => return Ok(Ruling::default()),
     };
     let who = cause.actor();

@@ -22,6 +22,17 @@ pub struct Said {
     commands: Vec<Command>,
 }
 
+impl Said {
+    pub fn asks_for_rerun(&self) -> bool {
+        self.commands.iter().any(|it| {
+            matches!(
+                it,
+                Command::RerunFailed | Command::RerunAll | Command::Rerun(_)
+            )
+        })
+    }
+}
+
 /// `None` also for a comment that is known to have been edited or deleted since.
 pub fn said(docket: &Docket<'_>) -> Option<Said> {
     let is_new = docket.cause.name == "issue_comment" && docket.cause.action() == Some("created");
@@ -44,13 +55,10 @@ pub async fn obey(
     Said { comment, commands }: &Said,
 ) -> Result<Vec<Order>, Setback> {
     let work = Work::of(docket.app, proposal).await?;
+    // The same names as the terms were drawn with, so that a name is read alike.
+    let outlined: Vec<_> = proposal.outline.iter().flat_map(Outline::jobs).collect();
     let rows = work.rows.iter().map(Row::full_name);
-    let jobs: Vec<_> = proposal
-        .outline
-        .iter()
-        .flat_map(Outline::jobs)
-        .chain(rows)
-        .collect();
+    let jobs: Vec<_> = outlined.iter().copied().chain(rows).collect();
     let head = (&proposal.head_sha).into();
     let (mut orders, mut refusals) = (Vec::new(), Vec::new());
     for command in commands {
@@ -59,12 +67,13 @@ pub async fn obey(
                 inquiry,
                 head: &head,
                 changed: None,
-                jobs: &jobs,
+                jobs: &outlined,
             };
-            admit(proposal, &standards.policy, comment, command)
+            admit(proposal, &standards.policy, comment, command, &jobs)
         };
         let obeyed = match docket.settle(check).await? {
-            Ok(()) => {
+            Ok(caveat) => {
+                refusals.extend(caveat);
                 work.obey(docket.app, docket.cause, proposal, command)
                     .await?
             }
@@ -72,7 +81,7 @@ pub async fn obey(
         };
         match obeyed {
             Ok(more) => orders.extend(more),
-            Err(why) => refusals.push(format!("{}: {why}.", name(command))),
+            Err(why) => refusals.push(format!("{} was not done: {why}.", name(command))),
         }
     }
     let reply = Reply {
@@ -96,21 +105,25 @@ fn name(command: &Command) -> &'static str {
     }
 }
 
+/// The part of an admitted command that is not carried out.
+type Caveat = Option<String>;
+
 fn admit(
     proposal: policy::Proposal<'_>,
     policy: &Result<Policy, String>,
     comment: &Comment,
     command: &Command,
-) -> Result<(), String> {
-    let inquiry = proposal.inquiry;
-    match command {
+    jobs: &[JobName<'_>],
+) -> Result<Caveat, String> {
+    let (inquiry, act) = (proposal.inquiry, &comment.act);
+    let admitted = match command {
         Command::Help => Ok(()),
         Command::Bypass(words) => {
             let policy = policy
                 .as_ref()
                 .map_err(|why| format!("the config cannot be used: {why}"))?;
             let grant = proposal.grant_by_command(policy, comment, words)?;
-            check_reach(&grant.jobs, proposal.jobs, &policy.never_bypass)
+            return check_reach(&grant.jobs, jobs, &policy.never_bypass);
         }
         Command::Approve(named) => {
             proposal.approval_by_command(&policy.clone().unwrap_or_default(), comment, named)
@@ -118,30 +131,33 @@ fn admit(
         _ if inquiry
             .ledger
             .latest()
-            .is_some_and(|it| it.author.is(&comment.act.by)) =>
+            .is_some_and(|it| it.author.is(&act.by)) =>
         {
             Ok(())
         }
         _ => inquiry
-            .admits(&Role::Write.into(), &comment.act)
+            .admits(&Role::Write.into(), act)
             .map_err(|it| it.to_string()),
-    }
+    };
+    admitted.map(|()| None)
 }
 
 fn check_reach(
     granted: &JobPatterns,
     jobs: &[JobName<'_>],
     never_bypass: &JobPatterns,
-) -> Result<(), String> {
-    let mut reached = jobs.iter().filter(|it| granted.reach(**it)).peekable();
-    if reached.peek().is_none() {
-        let name = granted.written().next().unwrap_or_default();
-        return Err(format!("no job or rule of this commit is named \"{name}\""));
-    }
-    match reached.find(|it| never_bypass.matches(**it)) {
-        Some(job) => Err(format!(
-            "\"{job}\" is under never-bypass, and runs all the same"
+) -> Result<Caveat, String> {
+    let reached = jobs.iter().copied().filter(|it| granted.reach(*it));
+    let (protected, spared): (Vec<_>, Vec<_>) = reached.partition(|it| never_bypass.may_match(*it));
+    match (protected.first(), spared.is_empty()) {
+        (None, false) => Ok(None),
+        (Some(job), false) => Ok(Some(format!(
+            "/bypass was done, but not for what is under never-bypass, such as \"{job}\"."
+        ))),
+        (Some(job), true) => Err(format!("\"{job}\" is under never-bypass")),
+        (None, true) => Err(format!(
+            "no job or rule of this commit is named \"{}\"; quotes show where a name ends",
+            granted.written().next().unwrap_or_default()
         )),
-        None => Ok(()),
     }
 }

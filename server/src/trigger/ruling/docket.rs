@@ -122,7 +122,7 @@ impl<'a> Docket<'a> {
         Ok(())
     }
 
-    /// For a pull request of which no webhook has shown the head.
+    /// Asks GitHub for its head and state.
     pub(super) async fn look_up_pull_request(&mut self) -> Result<(), Setback> {
         if let Ok((github, installation)) = self.cause.github(self.app) {
             let asked = github.pull_request::<facts::Pull>(

@@ -1,6 +1,7 @@
 //! What a ruling orders, and how that is stored.
 
-use crosscheck_policy::Fact;
+use crosscheck_policy::gate::Outline;
+use crosscheck_policy::{Bypass, Fact, Terms};
 use serde_json::Value;
 use sqlx::PgConnection;
 
@@ -112,14 +113,46 @@ async fn put(tx: &mut PgConnection, before: Option<&Proposal>, after: &Proposal)
     } else if before.is_some_and(|it| it.facts_seen != after.facts_seen) {
         proposals::tell_runs(&mut *tx, &[id], Audience::LedgerReaders).await?;
     }
-    for refused in
-        (new.refusals.iter()).filter(|it| old.is_none_or(|old| !old.refusals.contains(it)))
-    {
-        let jobs = refused.jobs.written().map(str::to_owned).collect();
-        let entry = Entry::new(AuditKind::Refused, refused.bypass.clone(), jobs);
+    // A new commit's first refusals are of what was given for earlier ones.
+    for entry in old.into_iter().flat_map(|old| new_refusals(old, after)) {
         store::audit::append(&mut *tx, after.into(), &entry).await?;
     }
     Ok(())
+}
+
+fn new_refusals(old: &Terms, now: &Proposal) -> Vec<Entry> {
+    let refused = now
+        .terms
+        .refusals
+        .iter()
+        .filter(|it| !old.refusals.contains(it));
+    let refused = refused.map(|it| {
+        (
+            it.bypass.clone(),
+            it.jobs.written().map(str::to_owned).collect(),
+        )
+    });
+    let grants = now
+        .terms
+        .grants
+        .iter()
+        .filter(|it| !old.grants.contains(it));
+    let barred = grants.map(|grant| {
+        let jobs = now.outline.iter().flat_map(Outline::jobs);
+        let jobs =
+            jobs.filter(|it| grant.jobs.matches(*it) && now.terms.never_bypass.may_match(*it));
+        let reason = "they are under never-bypass".to_owned();
+        (
+            Bypass {
+                reason,
+                ..grant.bypass.clone()
+            },
+            Vec::from_iter(jobs.map(|it| it.to_string())),
+        )
+    });
+    let all = refused.chain(barred.filter(|(_, jobs)| !jobs.is_empty()));
+    all.map(|(bypass, jobs)| Entry::new(AuditKind::Refused, bypass, jobs))
+        .collect()
 }
 
 async fn standing_changed(tx: &mut PgConnection, ids: &[ProposalId]) -> Result<()> {

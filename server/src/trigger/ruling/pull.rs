@@ -29,8 +29,15 @@ pub async fn rule(mut docket: Docket<'_>, mut reading: Option<Reading>) -> Resul
         ..
     } = docket;
     let said = commands::said(&docket);
-    if said.is_some() && docket.ledger().latest().is_none() {
-        docket.look_up_pull_request().await?;
+    if let Some(said) = &said {
+        let is_unknown = docket.ledger().latest().is_none();
+        // A re-run is also the way out when the webhook of a push was lost.
+        if is_unknown || said.asks_for_rerun() {
+            match docket.look_up_pull_request().await {
+                Err(setback) if !is_unknown => tracing::warn!("cannot ask for the head: {setback}"),
+                looked_up => looked_up?,
+            }
+        }
     }
     let mut ruling = Ruling::default();
     ruling.orders.extend(
@@ -164,7 +171,7 @@ fn refuse_all(terms: &mut Terms, why: &str) {
     }
 }
 
-/// After an approval, and for another base branch.
+/// After an approval, for another base branch, and for a draft that has become ready.
 fn must_be_read_again(proposal: &Proposal, now: &Sighting) -> bool {
     proposal
         .outline
@@ -172,6 +179,7 @@ fn must_be_read_again(proposal: &Proposal, now: &Sighting) -> bool {
         .filter(|_| proposal.is_live())
         .is_some_and(|outline| {
             (outline.is_held && !proposal.terms.awaits_approval)
+                || (outline.rests_on_draft && !now.is_draft)
                 || (proposal.is_gated && outline.base_branch != now.base_branch)
         })
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crosscheck_engine::Rerun;
-use crosscheck_policy::gate::{Outline, Row};
+use crosscheck_policy::gate::{Outline, Row, Standing};
 use crosscheck_policy::{Command, JobPatterns};
 
 use super::orders::Order;
@@ -62,7 +62,7 @@ impl Work {
                 .iter()
                 .map(|it| Order::Tell(it.id, Event::Cancel))
                 .collect()),
-            _ if is_stalled => match replay::order(app, cause, proposal).await? {
+            _ if is_stalled || (!proposal.is_merge_group && self.may_lack_a_job(command)) => match replay::order(app, cause, proposal).await? {
                 Some(order) => Ok(vec![order]),
                 None => Err("this commit is not known; push again".to_owned()),
             },
@@ -72,11 +72,20 @@ impl Work {
             Command::RerunFailed => self.rerun(
                 |it| it.standing.is_failure(),
                 Rerun::Failed,
-                "no job of Crosscheck's has failed",
+                "no job of Crosscheck's has failed; another App's checks have their own Re-run button",
             ),
             Command::RerunAll => self.rerun(|_| true, Rerun::All, "this commit has no run"),
             Command::Rerun(name) => self.rerun_named(app, name).await?,
         })
+    }
+
+    /// The base branch may have gained a required job, which only reading the commit again finds.
+    fn may_lack_a_job(&self, command: &Command) -> bool {
+        let has_no_failure = || !self.rows.iter().any(|it| it.standing.is_failure());
+        self.unfinished.is_empty()
+            && self.rows.iter().any(Row::is_unaccounted_for)
+            && (*command == Command::RerunAll
+                || (*command == Command::RerunFailed && has_no_failure()))
     }
 
     fn rerun(&self, is_chosen: impl Fn(&Row) -> bool, which: Rerun, if_none: &str) -> Obeyed {
@@ -112,7 +121,9 @@ impl Work {
         let (ready, busy): (Vec<_>, Vec<_>) =
             named.partition(|it| self.check_ready(it, false).is_ok());
         if ready.is_empty() {
-            let unknown = format!("no job of this commit is named \"{name:.100}\"");
+            let unknown = format!(
+                "no job of this commit is named \"{name:.100}\"; write /re-run alone for those that failed, or a name as the gate shows it"
+            );
             return Ok(Err(busy
                 .first()
                 .and_then(|it| self.check_ready(it, false).err())
@@ -133,6 +144,12 @@ impl Work {
             .iter()
             .find(|it| Some(it.id.0) == row.run_id);
         match run {
+            _ if row.standing == Standing::Bypassed && !row.waived && !needs_whole_run => {
+                Err(format!(
+                    "\"{}\" is bypassed, and runs once that is withdrawn",
+                    row.full_name()
+                ))
+            }
             Some(run) if run.cancel_requested => {
                 Err(format!("\"{}\" is still being cancelled", row.workflow))
             }

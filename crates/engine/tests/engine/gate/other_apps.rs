@@ -109,3 +109,72 @@ fn an_operators_bypass_waives_no_failure_and_outlasts_its_end() {
     };
     assert_eq!(table(&later.verdict()), "late: bypassed, scan: failed");
 }
+
+#[test]
+fn a_job_name_in_two_workflows_needs_a_pass_from_each() {
+    let theirs = |name: &str| Sketch {
+        is_own: false,
+        name: name.to_owned(),
+        ..workflow("  build: {RUN}", Start::Now)
+    };
+    let terms = Pull::new().terms("gate: {require: ['Linux / *', 'Windows / *']}");
+    let state = |workflows: &[&str], conclusions: &[Conclusion]| {
+        let outline = Outline {
+            workflows: workflows.iter().map(|it| theirs(it)).collect(),
+            ..Outline::default()
+        };
+        let in_suite = |(suite, it): (i64, &Conclusion)| OutsideCheck {
+            suite: Some(suite),
+            ..check(ACTIONS, "build", Some(*it))
+        };
+        verdict(
+            &terms,
+            &outline,
+            &Vec::from_iter((1..).zip(conclusions).map(in_suite)),
+        )
+        .state
+    };
+    assert_eq!(state(&["Linux", "Windows"], &[Success]), Pending);
+    assert_eq!(
+        state(&["Linux", "Windows"], &[Failure, Success]),
+        State::Failure
+    );
+    assert_eq!(
+        state(&["Linux", "Windows"], &[Success, Success]),
+        State::Success
+    );
+    // In one workflow it is a newer run, which leaves only the other pattern open.
+    assert_eq!(state(&["Linux"], &[Failure, Success]), Pending);
+}
+
+#[test]
+fn a_job_that_waits_for_a_waived_one_is_waived_too() {
+    let jobs = "  a: {RUN}\n  b: {needs: a, RUN}\n  c: {needs: b, RUN}\n  d: {RUN}";
+    let outline = outline(Sketch {
+        is_own: false,
+        ..workflow(jobs, Start::Now)
+    });
+    let terms = labelled().terms(&(skipping("a") + "gate: {require: 'CI / *'}"));
+    let checks = [
+        check(ACTIONS, "a", Some(Failure)),
+        check(ACTIONS, "b", Some(Skipped)),
+    ];
+    assert_eq!(
+        table(&verdict(&terms, &outline, &checks)),
+        "a: bypassed, b: bypassed, c: bypassed, d: expected"
+    );
+}
+
+#[test]
+fn a_required_matrix_can_be_named_as_a_whole() {
+    let terms = Pull::new().terms("gate: {require: scan}");
+    let checks = [
+        check("app", "scan (a)", Some(Success)),
+        check("app", "scan (b)", None),
+        check("app", "scanner", None),
+    ];
+    assert_eq!(
+        table(&verdict(&terms, &Outline::default(), &checks)),
+        "scan (a): passed, scan (b): running"
+    );
+}

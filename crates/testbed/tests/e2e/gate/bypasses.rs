@@ -17,7 +17,7 @@ async fn a_label_counts_by_who_gave_it_for_one_commit_and_until_it_is_removed() 
     change.label("stranger").await;
     assert_has(
         &change.why().await,
-        "stranger is not allowed to; that takes @acme/ci",
+        "stranger is not allowed to do that; it takes @acme/ci",
     );
     change.gate("pending", "1 of 2").await;
 
@@ -54,7 +54,6 @@ async fn a_label_counts_by_who_gave_it_for_one_commit_and_until_it_is_removed() 
             "granted keeper: CI / gpu",
             "withdrawn keeper: CI / gpu",
             "granted keeper: CI / gpu",
-            "refused keeper: gpu*",
         ]
     );
     let mut db = story.database().await.unwrap();

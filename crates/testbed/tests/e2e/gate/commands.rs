@@ -92,7 +92,7 @@ async fn cancel_turns_the_gate_red_and_bypass_needs_a_maintainer_and_a_reason() 
 
     assert_has(
         &change.command("author", "/bypass gpu mine").await,
-        "that takes role:maintain",
+        "it takes role:maintain",
     );
     assert_has(
         &change.command("keeper", "/bypass gpu").await,
@@ -149,7 +149,7 @@ async fn githubs_buttons_and_the_gates_run_jobs_again() {
     let refused = story
         .outcome(&story.repo.press(&gate, "rerun", "stranger").await.unwrap())
         .await;
-    assert_has(refused["detail"].as_str().unwrap(), "that takes role:write");
+    assert_has(refused["detail"].as_str().unwrap(), "it takes role:write");
     change
         .send(story.repo.press(&gate, "rerun", "reviewer").await.unwrap())
         .await;

@@ -2,6 +2,7 @@
 
 mod bypasses;
 mod commands;
+mod detours;
 mod forks;
 mod order;
 mod queue;

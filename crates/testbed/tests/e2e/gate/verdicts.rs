@@ -344,5 +344,11 @@ async fn it_waits_for_a_push_whose_webhook_comes_after_the_pull_requests() {
     change.send(synchronised).await;
     super::gate(&story, push.head_sha(), "pending", "").await;
     story.deliver(&push).await.unwrap();
-    super::gate(&story, push.head_sha(), "failure", "CI / build failed").await;
+    super::gate(
+        &story,
+        push.head_sha(),
+        "failure",
+        "CI / build (on push) failed",
+    )
+    .await;
 }
