@@ -54,9 +54,8 @@ pub fn unmatched_jobs(source: &[u8], jobs: &[JobName<'_>]) -> Vec<Warning> {
         Some(Warning::new(Rule::UnmatchedName, CONFIG_PATH, at, message))
     };
     let lists = root.iter().chain(sections).flat_map(job_lists);
-    let items = lists.flat_map(|(list, is_protective)| {
-        list.items().into_iter().map(move |it| (it, is_protective))
-    });
+    let items = lists
+        .flat_map(|(list, is_protective)| list.items().iter().map(move |it| (it, is_protective)));
     items.filter_map(unmatched).collect()
 }
 

@@ -70,8 +70,8 @@ impl Case<'_> {
             let name = row.full_name();
             // A call or matrix that ended as a whole is advisory only if nothing else is in it.
             let is_whole =
-                self.terms.gate.advisory.matches(name) || self.holds_only_advisory(outline, row);
-            row.advisory = self.is_advisory(name) && is_whole;
+                || self.terms.gate.advisory.matches(name) || self.holds_only_advisory(outline, row);
+            row.advisory = self.is_advisory(name) && is_whole();
         }
         rows.sort_by_key(|it| (it.advisory, it.standing));
         rows

@@ -1,28 +1,27 @@
 //! Notes what a commit's files promise, so that the gate can tell what is missing and why.
 
+mod sketches;
 mod start;
 
 use chrono::TimeDelta;
-use crosscheck_expr::Object;
 use crosscheck_policy::gate::{Outline, Sketch, Start};
-use crosscheck_policy::{CONFIG_PATH, Config, Mode, Rules, is_misnamed_config};
-use crosscheck_workflow::on::Occasion;
-use crosscheck_workflow::{Changes, Invalid, Parsed, Resolved, Workflow, skip_marker};
-use tokio::task::block_in_place;
+use crosscheck_policy::{CONFIG_PATH, Config, Rules, is_misnamed_config};
+use crosscheck_workflow::{Changes, Resolved, skip_marker};
 
+use self::sketches::Easel;
 use self::start::Occasions;
 use super::base::Base;
-use super::candidates::{self, Candidate, Candidates};
-use super::cause::{Cause, TARGET};
+use super::candidates::{self, Candidates};
+use super::cause::Cause;
 use super::pin::{Obstacle, Pinned};
 use super::retry::Setback;
 use super::standards::Standards;
-use super::{changes, context, snapshot};
+use super::{changes, snapshot};
 use crate::app::App;
 use crate::git::Mirror;
 use crate::resource::Time;
+use crate::store;
 use crate::vault::{self, Kind};
-use crate::{remote, store};
 
 /// With more, `paths-only` grants nothing.
 const MAX_CHANGED_PATHS: usize = 20_000;
@@ -46,14 +45,6 @@ pub struct Outliner<'a> {
     pub base: &'a Base<'a>,
     /// The default branch, if it has workflows for `pull_request_target`.
     pub target: Option<(&'a Pinned, &'a Candidates)>,
-}
-
-/// What all of a commit's sketches share.
-struct Easel<'a> {
-    occasions: Occasions<'a>,
-    vars: Object,
-    /// Jobs are compared with the base's, so even those of workflows that do not start matter.
-    compares: bool,
 }
 
 impl Outliner<'_> {
@@ -167,127 +158,6 @@ impl Outliner<'_> {
         });
         Ok(Some(checked.map_err(|it| it.to_string())))
     }
-
-    async fn sketches(
-        &self,
-        easel: &Easel<'_>,
-        files: &Candidates,
-    ) -> Result<Vec<Sketch>, Setback> {
-        let pull = self.cause.event.pull_request();
-        let branch = pull.map_or(&self.pinned.git_ref, |it| &it.head.branch.0);
-        let pushed = Pinned::at(branch.clone(), self.pinned.head.clone());
-        let (mut sketches, mut parsed) = (Vec::new(), Parsed::default());
-        for candidate in files.workflows.iter().filter(|it| !is_only_called(it)) {
-            let start = easel.occasions.start(candidate);
-            let (event, pinned) = match start {
-                Start::OnPush => ("push", &pushed),
-                _ => (self.cause.name.as_str(), self.pinned),
-            };
-            sketches.push(
-                self.sketch(
-                    easel,
-                    (files, &mut parsed),
-                    candidate,
-                    start,
-                    (event, pinned),
-                )
-                .await?,
-            );
-        }
-        // Only the default branch's copy of these runs, so no other can stand for a job.
-        let Some((pinned, files)) = self.target else {
-            return Ok(sketches);
-        };
-        let mut parsed = Parsed::default();
-        for candidate in files.workflows.iter().filter(|it| it.lists(TARGET)) {
-            sketches
-                .retain(|it| it.path != candidate.path || !matches!(it.start, Start::NotNow(_)));
-            if !sketches.iter().any(|it| it.path == candidate.path) {
-                let start = easel.occasions.start_as_target(candidate);
-                sketches.push(
-                    self.sketch(
-                        easel,
-                        (files, &mut parsed),
-                        candidate,
-                        start,
-                        (TARGET, pinned),
-                    )
-                    .await?,
-                );
-            }
-        }
-        Ok(sketches)
-    }
-
-    async fn sketch(
-        &self,
-        easel: &Easel<'_>,
-        (files, parsed): (&Candidates, &mut Parsed),
-        candidate: &Candidate,
-        start: Start,
-        (event, pinned): (&str, &Pinned),
-    ) -> Result<Sketch, Setback> {
-        let mut sketch = Sketch {
-            path: candidate.path.clone(),
-            name: candidate.name().to_owned(),
-            is_own: files.mode(&candidate.path) == Ok(Mode::Own),
-            start,
-            jobs: Vec::new(),
-        };
-        let matters = easel.compares || !matches!(sketch.start, Start::NotNow(_));
-        let Some(workflow) = candidate.workflow.as_ref().ok().filter(|_| matters) else {
-            return Ok(sketch);
-        };
-        let occasion = Occasion {
-            workflow_name: &sketch.name,
-            workflow_path: &sketch.path,
-            ..context::occasion(&self.app.config, self.cause, event, pinned)
-        };
-        let github = occasion.context(&self.cause.payload);
-        match self
-            .resolve(workflow, (files, parsed), &sketch.start)
-            .await?
-        {
-            Ok(resolved) => {
-                sketch.jobs =
-                    block_in_place(|| context::roster(resolved, github, self.cause, &easel.vars))
-            }
-            Err(invalid) => sketch.start = start::invalid(&invalid),
-        }
-        Ok(sketch)
-    }
-
-    /// Other repositories are read only where a required job may lie in one. A call that stays
-    /// unread stands for all that is in it.
-    async fn resolve(
-        &self,
-        workflow: &Workflow,
-        (files, parsed): (&Candidates, &mut Parsed),
-        start: &Start,
-    ) -> Result<Result<Resolved, Invalid>, Setback> {
-        let read = |path: &str| files.file(path);
-        let offline = block_in_place(|| Resolved::sharing(workflow.clone(), read, parsed));
-        let is_worth_it = offline.as_ref().is_ok_and(|it| !it.unread().is_empty())
-            && !matches!(start, Start::NotNow(_))
-            && self.pinned.obstacle.is_none()
-            && self
-                .standards
-                .policy
-                .as_ref()
-                .is_ok_and(|it| it.guards_jobs());
-        if !is_worth_it {
-            return Ok(offline);
-        }
-        match remote::resolve(self.app, &self.cause.repository, workflow.clone(), read).await {
-            Ok(resolution) => Ok(Ok(resolution.workflow)),
-            Err(remote::Error::Invalid(_)) => Ok(offline),
-            Err(remote::Error::Outage(message)) => Err(Setback::Outage(message)),
-        }
-    }
-}
-
-fn is_only_called(candidate: &Candidate) -> bool {
-    (candidate.workflow.as_ref()).is_ok_and(|it| it.on.events().all(|it| it == "workflow_call"))
 }
 
 fn describe(obstacle: Obstacle) -> Option<&'static str> {
