@@ -1,11 +1,6 @@
 //! Run times as people read them.
 
-use crate::resource::Time;
-
-/// Whole seconds, rounded, so that a total can be the sum of the figures shown.
-pub fn seconds_between(start: Option<Time>, end: Option<Time>) -> Option<i64> {
-    Some(((end? - start?).num_milliseconds().max(0) + 500) / 1000)
-}
+pub use crosscheck_policy::seconds_between;
 
 /// As GitHub writes it: `7s`, `30m 7s`, `1h 11m 21s`.
 pub fn format(seconds: i64) -> String {

@@ -110,13 +110,17 @@ impl Job {
 
     /// Whether it failed, timed out or was cancelled.
     pub fn fell_short(&self) -> bool {
-        let is_short = |it: Conclusion| it.is_failure() || it == Conclusion::Cancelled;
-        self.conclusion().is_some_and(is_short)
+        self.conclusion().is_some_and(Conclusion::falls_short)
     }
 
     /// The bypass that spares it from running, as opposed to one that it grants.
     pub fn spared_by(&self) -> Option<&Bypass> {
         self.bypass.as_ref().filter(|_| self.judged.is_empty())
+    }
+
+    /// What it granted, as a `ci-bypass` job.
+    pub fn offered(&self) -> Option<&Bypass> {
+        self.bypass.as_ref().filter(|_| !self.judged.is_empty())
     }
 
     pub(crate) fn fails_the_run(&self) -> bool {

@@ -7,8 +7,9 @@
 //! point.
 //!
 //! The caller tells the run what happened ([`Run::started`], [`Run::finished`], [`Run::cancel`],
-//! [`Run::rerun`], [`Run::set_waivers`]), advances it, and carries out the [`Effects`]. A queued job always ends through
-//! [`Run::finished`], even when it was stopped: only the caller knows if a machine took it first.
+//! [`Run::rerun`], [`Run::set_waivers`]), advances it, and carries out the [`Effects`]. A queued job
+//! always ends through [`Run::finished`], even when it was stopped: only the caller knows if a
+//! machine took it first.
 
 mod access;
 mod bypass;

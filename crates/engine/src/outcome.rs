@@ -56,7 +56,7 @@ impl Outcome {
             verdict,
             outputs: result.outputs.clone(),
             spared_by: job.spared_by().cloned(),
-            offered: job.bypass.clone().filter(|_| !job.judged.is_empty()),
+            offered: job.offered().cloned(),
         })
     }
 

@@ -20,6 +20,7 @@ mod patterns;
 mod people;
 mod rules;
 mod terms;
+mod time;
 mod unmatched;
 
 pub use adopt::{AdoptError, adopt};
@@ -32,6 +33,5 @@ pub use mode::{Mode, UnknownMode};
 pub use people::{Act, Denial, Group, Inquiry, Login, People, Question, Role};
 pub use rules::{GateSettings, Policy, Rules, WhenEmpty};
 pub use terms::{Proposal, Terms};
+pub use time::{Time, seconds_between};
 pub use unmatched::{unmatched_jobs, unmatched_names};
-
-pub type Time = chrono::DateTime<chrono::Utc>;

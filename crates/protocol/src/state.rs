@@ -40,6 +40,10 @@ impl Conclusion {
         matches!(self, Self::Failure | Self::TimedOut)
     }
 
+    pub fn falls_short(self) -> bool {
+        self.is_failure() || self == Self::Cancelled
+    }
+
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Success => "success",

@@ -95,6 +95,11 @@ impl Triggers {
         self.listeners.iter().map(|it| it.event.as_str())
     }
 
+    /// Whether no event starts the workflow, but only another's call.
+    pub fn is_only_called(&self) -> bool {
+        self.events().all(|event| event == "workflow_call")
+    }
+
     /// The activity types of `event` that can match. Empty for all.
     pub fn types(&self, event: &str) -> &[String] {
         let listener = self.listeners.iter().find(|it| it.event == event);

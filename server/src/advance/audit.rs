@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crosscheck_engine::{Effects, Job, JobKey, Run};
+use crosscheck_engine::{Effects, JobKey, Run};
 use crosscheck_policy::{Bypass, JobName, JobPatterns, Source};
 use sqlx::PgConnection;
 
@@ -51,19 +51,13 @@ pub async fn record(
     Ok(())
 }
 
-/// What a `ci-bypass` job granted. It is entered under that job where it skipped no other, since
-/// jobs may skip their steps by it.
-fn offer(job: &Job) -> Option<&Bypass> {
-    job.bypass.as_ref().filter(|_| !job.judged.is_empty())
-}
-
 fn withdrawals(effects: &Effects) -> Vec<Entry> {
     let mut jobs = BTreeMap::<&Bypass, Vec<String>>::new();
     for (name, bypass) in &effects.withdrawn {
         jobs.entry(bypass).or_default().push(name.clone());
     }
     for (_, job) in &effects.replaced {
-        if let Some(bypass) = offer(job) {
+        if let Some(bypass) = job.offered() {
             jobs.entry(bypass).or_insert_with(|| vec![job.name.clone()]);
         }
     }
@@ -98,7 +92,8 @@ fn grants(run: &Run, effects: &Effects, usual: &[(String, f64)], now: Time) -> V
             .reduce(i64::saturating_add);
     }
     for job in effects.changed.iter().map(|key| &run.jobs()[key]) {
-        if let Some(bypass) = offer(job).filter(|_| !job.retired) {
+        // An offer that skipped no other job stands under its own, since steps may be skipped by it.
+        if let Some(bypass) = job.offered().filter(|_| !job.retired) {
             entries
                 .entry(bypass)
                 .or_insert_with(|| new(bypass, vec![job.name.clone()]));

@@ -6,6 +6,7 @@ use super::client::Server;
 use super::table;
 use crate::duration;
 use crate::ids::RepositoryName;
+use crate::local::one_line;
 use crate::resource::Gate;
 
 #[derive(clap::Args)]
@@ -102,11 +103,6 @@ fn list(heading: &str, items: &[String]) -> Option<String> {
         .map(|it| format!("\n  {}", one_line(it)))
         .collect();
     (!items.is_empty()).then(|| format!("{heading}{lines}"))
-}
-
-/// The text quotes users' files, which must not steer the terminal.
-fn one_line(text: &str) -> String {
-    text.replace(char::is_control, " ")
 }
 
 #[cfg(test)]

@@ -104,6 +104,10 @@ impl Cause {
         }
     }
 
+    pub fn closes_pull_request(&self) -> bool {
+        self.name == "pull_request" && self.action() == Some("closed")
+    }
+
     pub fn is_from_fork(&self) -> bool {
         (self.event.pull_request()).is_some_and(|it| it.is_from_fork_of(self.repository.id))
     }

@@ -1,7 +1,7 @@
 //! The policy for one base branch, from the repository's config and its organisation's.
 
 use chrono::TimeDelta;
-use crosscheck_policy::{CONFIG_PATH, Config, Mode, Policy, Rules};
+use crosscheck_policy::{CONFIG_PATH, Mode, Policy, Rules};
 
 use super::cause::Cause;
 use super::retry::Setback;
@@ -52,8 +52,7 @@ impl Standards {
 }
 
 fn rules(source: &[u8]) -> Result<Rules, String> {
-    let checked = Config::parse(source).and_then(|_| Rules::parse(source));
-    checked.map_err(|mistake| mistake.to_string())
+    Rules::parse(source).map_err(|mistake| mistake.to_string())
 }
 
 /// Whether open pull requests should get their terms anew. An invalid config reaches each only with

@@ -72,8 +72,7 @@ impl Walk<'_> {
     }
 
     pub(super) fn end(&mut self, key: &JobKey, name: String, not_run: NotRun) -> Option<Outcome> {
-        let conclusion = not_run.result.conclusion;
-        let falls_short = conclusion.is_failure() || conclusion == Conclusion::Cancelled;
+        let falls_short = not_run.result.conclusion.falls_short();
         let waiver = self.run.waiver_for(self.plan, key, &name);
         let not_run = (waiver.filter(|_| falls_short)).map_or(not_run, NotRun::bypassed);
         if not_run.bypass.is_some() {

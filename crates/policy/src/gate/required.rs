@@ -4,10 +4,10 @@ use std::collections::HashSet;
 
 use crosscheck_protocol::Conclusion;
 
-use super::rows::{seconds, standing};
+use super::rows::standing;
 use super::{Case, Fate, Outline, OutsideCheck, Promise, Row, Sketch, Standing, Start};
-use crate::JobName;
 use crate::job_patterns::{JobPattern, lies_within};
+use crate::{JobName, seconds_between};
 
 /// It names a check after its job alone.
 const ACTIONS_APP: &str = "github-actions";
@@ -73,18 +73,19 @@ impl Case<'_> {
             job,
         };
 
-        let is_bad = |it: Conclusion| it.is_failure() || it == Conclusion::Cancelled;
         let mut suite =
             (self.outside.iter()).filter(|it| it.app == check.app && it.suite == check.suite);
         let standing = match standing(check.status, check.conclusion) {
             // Another App does not say why it skipped.
-            Standing::Skipped if suite.any(|it| it.conclusion.is_some_and(is_bad)) => {
+            Standing::Skipped
+                if suite.any(|it| it.conclusion.is_some_and(Conclusion::falls_short)) =>
+            {
                 Standing::Blocked
             }
             standing => standing,
         };
         Some(Row {
-            seconds: seconds(check.started_at, check.completed_at),
+            seconds: seconds_between(check.started_at, check.completed_at),
             ..Row::new(name, standing)
         })
     }

@@ -7,7 +7,7 @@ use crosscheck_protocol::{Conclusion, Status};
 use super::{
     Case, Fate, JobState, Outline, Promise, Row, RunState, Sketch, Standing, Start, are_related,
 };
-use crate::{JobName, Time};
+use crate::{JobName, seconds_between};
 
 pub(super) fn standing(status: Status, conclusion: Option<Conclusion>) -> Standing {
     match (conclusion, status) {
@@ -21,10 +21,6 @@ pub(super) fn standing(status: Status, conclusion: Option<Conclusion>) -> Standi
         (None, Status::Queued) => Standing::Queued,
         (None, _) => Standing::Expected,
     }
-}
-
-pub(super) fn seconds(start: Option<Time>, end: Option<Time>) -> Option<i64> {
-    Some(((end? - start?).num_milliseconds().max(0) + 500) / 1000)
 }
 
 impl Case<'_> {
@@ -108,7 +104,7 @@ impl Case<'_> {
             standing => standing,
         };
         Row {
-            seconds: seconds(job.started_at, job.completed_at),
+            seconds: seconds_between(job.started_at, job.completed_at),
             bypass: job
                 .bypass
                 .clone()

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::{ForkApproval, Rule, WhenEmpty};
-use crate::{JobPatterns, People, config};
+use crate::{Config, JobPatterns, People, config};
 
 const MAX_RULES: usize = 200;
 const MAX_BRANCHES: usize = 100;
@@ -72,7 +72,9 @@ pub(super) struct Forks {
 }
 
 impl Rules {
+    /// A mistake anywhere in the file is an error, also one in its modes.
     pub fn parse(source: &[u8]) -> Result<Self, Diagnostic> {
+        Config::parse(source)?;
         let file: File = config::read(source)?;
         Ok(Self {
             general: Section {

@@ -89,7 +89,7 @@ impl Document {
 
     /// Whether no event starts it, so that it has no mode of its own.
     pub fn is_only_called(&self) -> bool {
-        (self.workflow.on.events()).all(|event| event == "workflow_call")
+        self.workflow.on.is_only_called()
     }
 
     /// The path of each local workflow that it calls, with the place of the call.

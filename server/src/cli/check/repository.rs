@@ -121,7 +121,7 @@ impl Repository {
             return Some(Diagnostic::new(path, Position::START, message));
         }
         let source = self.sources.get(path)?;
-        if let Err(error) = Config::parse(source).and_then(|_| Rules::parse(source)) {
+        if let Err(error) = Rules::parse(source) {
             return Some(Diagnostic::new(path, error.position, error.message));
         }
         if path == CONFIG_PATH {

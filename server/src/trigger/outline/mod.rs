@@ -5,7 +5,7 @@ mod start;
 
 use chrono::TimeDelta;
 use crosscheck_policy::gate::{Outline, Sketch, Start};
-use crosscheck_policy::{CONFIG_PATH, Config, Rules, is_misnamed_config};
+use crosscheck_policy::{CONFIG_PATH, Rules, is_misnamed_config};
 use crosscheck_workflow::{Changes, Resolved, skip_marker};
 
 use self::sketches::Easel;
@@ -152,10 +152,8 @@ impl Outliner<'_> {
             return Ok(None);
         }
         let file = snapshot::config(self.mirror, &self.pinned.source).await?;
-        let checked = candidates::config_source(&file).and_then(|source| {
-            Config::parse(&source)?;
-            Rules::parse(&source).map(drop)
-        });
+        let checked =
+            candidates::config_source(&file).and_then(|source| Rules::parse(&source).map(drop));
         Ok(Some(checked.map_err(|it| it.to_string())))
     }
 }

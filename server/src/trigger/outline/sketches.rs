@@ -140,5 +140,5 @@ impl Outliner<'_> {
 }
 
 fn is_only_called(candidate: &Candidate) -> bool {
-    (candidate.workflow.as_ref()).is_ok_and(|it| it.on.events().all(|it| it == "workflow_call"))
+    (candidate.workflow.as_ref()).is_ok_and(|it| it.on.is_only_called())
 }

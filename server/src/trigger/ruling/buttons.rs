@@ -16,6 +16,8 @@ use crate::store::proposals::{self, Proposal};
 use crate::trigger::cause::Cause;
 use crate::trigger::retry::Setback;
 
+const NOT_A_HEAD: &str = "the commit is no open pull request's head";
+
 pub async fn rule(app: &App, cause: &Cause) -> Result<Ruling, Setback> {
     let name = cause.name.as_str();
     let app_id = cause.get(&[name, "app", "id"]).map(Value::to_string);
@@ -95,17 +97,11 @@ async fn approve(app: &App, cause: &Cause, sha: &Sha) -> sqlx::Result<Obeyed> {
         .await?
         .into_iter()
         .filter(|it| !it.is_merge_group);
-    Ok(unless_empty(
-        pulls.map(pressed).collect(),
-        "the commit is no open pull request's head",
-    ))
+    Ok(unless_empty(pulls.map(pressed).collect(), NOT_A_HEAD))
 }
 
 async fn rerun_failed(app: &App, cause: &Cause, sha: &Sha) -> Result<Obeyed, Setback> {
-    let (mut orders, mut refusal) = (
-        Vec::new(),
-        "the commit is no open pull request's head".to_owned(),
-    );
+    let (mut orders, mut refusal) = (Vec::new(), NOT_A_HEAD.to_owned());
     for proposal in live_proposals(app, cause, sha).await? {
         let work = Work::of(app, &proposal).await?;
         match work

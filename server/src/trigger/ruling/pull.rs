@@ -96,8 +96,7 @@ pub async fn rule(mut docket: Docket<'_>, mut reading: Option<Reading>) -> Resul
             after: Box::new(after),
         });
     }
-    let moves =
-        cause.brings_commit() || (cause.name == "pull_request" && cause.action() == Some("closed"));
+    let moves = cause.brings_commit() || cause.closes_pull_request();
     if moves && Terms::without_grants(&standards.policy).cancels_superseded {
         ruling.orders.push(Order::CancelSuperseded {
             pull,
@@ -185,11 +184,10 @@ fn must_be_read_again(proposal: &Proposal, now: &Sighting) -> bool {
 }
 
 fn merge(docket: &Docket<'_>) -> Option<Merge> {
-    let is_closing = docket.cause.name == "pull_request" && docket.cause.action() == Some("closed");
     let pull = docket.payload.as_ref()?.pull_request.as_ref()?;
     let heard_at = docket.delivery.received_at;
     let at = pull.merged_at.unwrap_or(heard_at);
-    (is_closing && pull.core.merged == Some(true)).then(|| Merge {
+    (docket.cause.closes_pull_request() && pull.core.merged == Some(true)).then(|| Merge {
         head_sha: pull.core.head.sha.clone(),
         by: facts::login(&pull.merged_by).0,
         at,

@@ -52,8 +52,8 @@ impl Work {
         proposal: &Proposal,
         command: &Command,
     ) -> Result<Obeyed, Setback> {
-        let is_stalled =
-            !proposal.is_merge_group && proposal.outline.as_ref().is_none_or(Outline::is_stalled);
+        let is_stalled = proposal.outline.as_ref().is_none_or(Outline::is_stalled);
+        let needs_replay = !proposal.is_merge_group && (is_stalled || self.may_lack_a_job(command));
         Ok(match command {
             Command::Bypass(_) | Command::Approve(_) | Command::Help => Ok(Vec::new()),
             Command::Cancel if self.unfinished.is_empty() => Err("nothing is running".to_owned()),
@@ -62,7 +62,7 @@ impl Work {
                 .iter()
                 .map(|it| Order::Tell(it.id, Event::Cancel))
                 .collect()),
-            _ if is_stalled || (!proposal.is_merge_group && self.may_lack_a_job(command)) => match replay::order(app, cause, proposal).await? {
+            _ if needs_replay => match replay::order(app, cause, proposal).await? {
                 Some(order) => Ok(vec![order]),
                 None => Err("this commit is not known; push again".to_owned()),
             },
